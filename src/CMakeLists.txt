@@ -22,11 +22,12 @@ target_include_directories(untwin PUBLIC
 target_link_libraries(untwin PUBLIC MPI::MPI_CXX PRIVATE fmt::fmt)
 
 untwin_module(core OpenMP::OpenMP_CXX)
-untwin_module(matrix)
+untwin_module(matrix PkgConfig::untwin_highway)
 untwin_module(stats Boost::headers)
 untwin_module(comm MPI::MPI_CXX)
 untwin_module(shard)
-untwin_module(io HDF5::HDF5 ZLIB::ZLIB PkgConfig::untwin_codecs nlohmann_json::nlohmann_json)
+untwin_module(io HDF5::HDF5 Boost::headers PkgConfig::untwin_codecs PkgConfig::untwin_highway
+    nlohmann_json::nlohmann_json)
 untwin_module(linalg Eigen3::Eigen PkgConfig::untwin_highway)
 untwin_module(graph PkgConfig::untwin_igraph PkgConfig::untwin_highway)
 untwin_module(cluster)
@@ -37,7 +38,7 @@ untwin_module(simulate)
 untwin_module(compare)
 untwin_module(pipeline nlohmann_json::nlohmann_json)
 untwin_module(library MPI::MPI_CXX)
-untwin_module(report nlohmann_json::nlohmann_json)
+untwin_module(report Boost::headers nlohmann_json::nlohmann_json)
 
 target_compile_definitions(untwin_core PRIVATE UNTWIN_VERSION="${PROJECT_VERSION}")
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "untwin/cli/call_flags.hpp"
+#include "untwin/cli/command.hpp"
 #include "untwin/report/report.hpp"
 
 namespace untwin {
@@ -33,10 +34,10 @@ public:
         return {"call", "INPUT -o DIR", "Call the doublets of a matrix"};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        std::vector<po::options_description> groups;
-        groups.emplace_back("Required")
-            .add_options()("output,o", text_option(output_, "DIR")->required(), "the folder for the results");
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        add_group(groups, "Required")("output,o", text_option(output_, "DIR")->required(),
+                                      "the folder for the results");
         for (const auto& group : call_flags(options_)) groups.push_back(group);
         return groups;
     }

@@ -4,30 +4,21 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <limits>
 #include <sstream>
 
+#include "untwin/core/text.hpp"
 #include "untwin/pipeline/chemistry.hpp"
 
 namespace untwin {
 namespace {
-
-template <class Choice, std::size_t Count>
-Choice parse_choice(std::string_view flag, const std::array<std::string_view, Count>& names,
-                    const std::string& text) {
-    const auto found = std::ranges::find(names, boost::to_lower_copy(text));
-    if (found == names.end())
-        throw InputError(fmt::format("--{} takes {}, not '{}'", flag, fmt::join(names, ", "), text));
-    return static_cast<Choice>(found - names.begin());
-}
 
 template <class Choice, class Target, std::size_t Count>
 po::typed_value<std::string>* choice_option(Target& target, std::string_view flag,
                                             const std::array<std::string_view, Count>& names) {
     return po::value<std::string>()->value_name("NAME")->notifier(
         [&target, flag, &names](const std::string& text) {
-            target = parse_choice<Choice>(flag, names, text);
+            target = static_cast<Choice>(parse_choice(text, flag, names));
         });
 }
 
@@ -37,7 +28,7 @@ po::value_semantic* rho_option(std::optional<double>& rho) {
         ->default_value(rho ? fmt::format("{}", *rho) : "auto")
         ->notifier([&rho](const std::string& text) {
             rho.reset();
-            if (boost::to_lower_copy(text) != "auto") rho = parse_number(text, "rho", -1000.0, 1000.0);
+            if (lower_case(text) != "auto") rho = parse_number(text, "rho", -1000.0, 1000.0);
         });
 }
 
@@ -49,7 +40,7 @@ po::value_semantic* write_option(std::set<Export>& exports) {
                 std::ranges::replace(list, ',', ' ');
                 std::istringstream names(list);
                 for (std::string name; names >> name;)
-                    exports.insert(parse_choice<Export>("write", export_names, name));
+                    exports.insert(static_cast<Export>(parse_choice(name, "write", export_names)));
             }
         });
 }
@@ -60,13 +51,11 @@ po::value_semantic* switch_option(bool& target) {
 
 }  // namespace
 
-std::vector<po::options_description> call_flags(CallOptions& options) {
-    std::vector<po::options_description> groups;
-    const auto group = [&](const std::string& caption) { return groups.emplace_back(caption).add_options(); };
+OptionGroups call_flags(CallOptions& options) {
+    OptionGroups groups;
 
-    auto input = group("Input");
-    input("layer", text_option(options.layer, "NAME"),
-          "the matrix to read; X is the main one (default: the raw counts, wherever they are)");
+    auto input = add_group(groups, "Input");
+    add_layer_option(input, options.layer);
     input("min-counts", number_option(options.min_counts, "min-counts", 0, 1e9),
           "leave out barcodes with fewer molecules; needed for an unfiltered matrix");
     input("samples", text_option(options.samples, "COLUMN|FILE"),
@@ -79,7 +68,7 @@ std::vector<po::options_description> call_flags(CallOptions& options) {
     input("resolution", number_option(options.resolution, "resolution", 0.001, 100),
           "higher finds more clusters, where none are given");
 
-    auto method = group("Method");
+    auto method = add_group(groups, "Method");
     method("method", choice_option<Method>(options.method, "method", method_names),
            "scored or doubletdecon (default: scored; doubletdecon on the R package's input)");
     method("replicates", whole_option(options.replicates, "replicates", 1, most_replicates),
@@ -91,7 +80,7 @@ std::vector<po::options_description> call_flags(CallOptions& options) {
     method("min-unique", whole_option(options.min_unique, "min-unique", 1, 1'000'000),
            "genes of its own that keep a group (default for DoubletDecon: 4, or 30 with all genes)");
 
-    auto scored = group("The scored method");
+    auto scored = add_group(groups, "The scored method");
     scored("threshold", number_option(options.threshold, "threshold", 0, 1),
            "call cells with a higher probability");
     scored("expected-rate", number_option(options.expected_rate, "expected-rate", 0.0001, 0.9),
@@ -100,7 +89,7 @@ std::vector<po::options_description> call_flags(CallOptions& options) {
            fmt::format("for the rate shown beside ours: {} (default: from the file)", chemistry_names())
                .c_str());
 
-    auto decon = group("DoubletDecon");
+    auto decon = add_group(groups, "DoubletDecon");
     decon("markers", text_option(options.markers, "FILE"),
           "a marker table or a list of genes (default: found here)");
     decon("markers-per-cluster", whole_option(options.markers_per_cluster, "markers-per-cluster", 1, 100'000),
@@ -128,7 +117,7 @@ std::vector<po::options_description> call_flags(CallOptions& options) {
     decon("cell-cycle-genes", text_option(options.cell_cycle_genes, "FILE"),
           "remove the cell cycle by this list of genes");
 
-    auto output = group("More output");
+    auto output = add_group(groups, "More output");
     output("write", write_option(options.write),
            fmt::format("any of {}", fmt::join(export_names, ",")).c_str());
     output("no-report", switch_option(options.no_report), "skip report.html");

@@ -14,14 +14,13 @@ public:
                 "Find clusters that are mixtures of two others (findDoubletClusters)"};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        std::vector<po::options_description> groups;
-        auto required = groups.emplace_back("Required").add_options();
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        auto required = add_group(groups, "Required");
         required("clusters", text_option(job_.clusters, "COLUMN|FILE")->required(), "each cell's cluster");
         required("output,o", text_option(output_, "DIR")->required(), "the folder for the results");
-        auto add = groups.emplace_back("Method").add_options();
-        add("layer", text_option(job_.layer, "NAME"),
-            "the matrix to read; X is the main one (default: the raw counts, wherever they are)");
+        auto add = add_group(groups, "Method");
+        add_layer_option(add, job_.layer);
         add("genes", text_option(job_.genes, "FILE"), "use only these genes");
         add("fdr", number_option(job_.options.fdr, "fdr", 1e-100, 1),
             "the false discovery rate at which genes count");

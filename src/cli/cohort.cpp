@@ -9,6 +9,7 @@
 #include "untwin/cli/output_file.hpp"
 #include "untwin/comm/stop.hpp"
 #include "untwin/io/output.hpp"
+#include "untwin/pipeline/cohort_ledger.hpp"
 #include "untwin/pipeline/cohort_plan.hpp"
 #include "untwin/pipeline/run_cohort.hpp"
 #include "untwin/report/report.hpp"
@@ -104,13 +105,13 @@ public:
         return {"cohort", "SHEET -o DIR", "Call every capture of a sample sheet that is not yet done"};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        std::vector<po::options_description> groups;
-        groups.emplace_back("Required")
-            .add_options()("output,o", text_option(output_, "DIR")->required(),
-                           "the folder for the results; SHEET has the columns sample, path and any option "
-                           "below from Input on");
-        auto cohort = groups.emplace_back("Cohort").add_options();
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        add_group(groups, "Required")(
+            "output,o", text_option(output_, "DIR")->required(),
+            "the folder for the results; SHEET has the columns sample, path and any option "
+            "below from Input on");
+        auto cohort = add_group(groups, "Cohort");
         cohort("dry-run", po::bool_switch(&dry_run_),
                "check the sheet and its files, estimate memory and time, and write nothing");
         cohort("gather", po::bool_switch(&gather_), "call nothing; write cohort.tsv from what is there");

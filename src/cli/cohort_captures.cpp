@@ -15,12 +15,6 @@ namespace {
 using Settings = std::map<std::string, std::string>;
 using Kind = SheetOption::Kind;
 
-po::options_description all_call_flags(CallOptions& options) {
-    po::options_description all;
-    for (const auto& group : call_flags(options)) all.add(group);
-    return all;
-}
-
 /// By the placeholder that --help shows.
 Kind kind_of(const po::option_description& flag) {
     const std::string placeholder = flag.format_parameter();
@@ -33,7 +27,7 @@ Kind kind_of(const po::option_description& flag) {
 
 std::vector<SheetOption> sheet_options() {
     CallOptions unused;
-    const auto flags = all_call_flags(unused);
+    const auto flags = joined(call_flags(unused));
     std::vector<SheetOption> options;
     for (const auto& flag : flags.options()) options.push_back({flag->long_name(), kind_of(*flag)});
     return options;
@@ -72,7 +66,7 @@ CohortCapture make_capture(const SheetRow& row, Settings given, std::span<const 
         if (kind != Kind::toggle && !value.empty())
             capture.flags.push_back(fmt::format("--{}={}", name, value));
     }
-    const auto flags = all_call_flags(capture.options);
+    const auto flags = joined(call_flags(capture.options));
     po::variables_map values;
     po::store(po::command_line_parser(capture.flags).options(flags).run(), values);
     po::notify(values);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "untwin/cli/output_file.hpp"
 #include "untwin/io/output.hpp"
@@ -10,12 +11,8 @@
 namespace untwin {
 namespace {
 
-CombineRule parse_rule(const std::string& name) {
-    if (name == "union") return CombineRule::any;
-    if (name == "intersection") return CombineRule::all;
-    if (name == "majority") return CombineRule::majority;
-    throw InputError(fmt::format("--rule is union, intersection or majority, not '{}'", name));
-}
+/// In the order of CombineRule.
+constexpr std::array<std::string_view, 3> rule_names{"union", "intersection", "majority"};
 
 std::string as_table(std::span<const CombinedCell> cells) {
     std::string text = "barcode\tpredicted_doublet\tdoublet_score\tvotes\tanswers\n";
@@ -30,7 +27,7 @@ std::string as_table(std::span<const CombinedCell> cells) {
     return text;
 }
 
-class Combine : public Command {
+class Combine final : public Command {
 public:
     [[nodiscard]] Description description() const override {
         return {.name = "combine",
@@ -39,18 +36,18 @@ public:
                 .many_operands = true};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        po::options_description group("Combining");
-        auto add = group.add_options();
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        auto add = add_group(groups, "Combining");
         add("rule", text_option(rule_, "RULE")->required(),
             "union, intersection or majority: a doublet is called by one table, by all, or by more than "
             "half");
         add("output,o", text_option(output_, "FILE")->required(), "the tab-separated table to write");
-        return {group};
+        return groups;
     }
 
     ExitStatus run(const Invocation& invocation) override {
-        const CombineRule rule = parse_rule(rule_);
+        const auto rule = static_cast<CombineRule>(parse_choice(rule_, "rule", rule_names));
         if (invocation.operands.size() < 2) throw InputError("combine needs two or more tables of calls");
         invocation.comm.on_root([&] {
             std::vector<CallTable> tables;

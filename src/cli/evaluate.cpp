@@ -28,7 +28,7 @@ std::string figures(const Evaluation& evaluation) {
     return text + fmt::format("\t{}\t{}", evaluation.unknown, evaluation.no_call);
 }
 
-class Evaluate : public Command {
+class Evaluate final : public Command {
 public:
     [[nodiscard]] Description description() const override {
         return {.name = "evaluate",
@@ -37,13 +37,13 @@ public:
                 .many_operands = true};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        po::options_description group("Labels");
-        auto add = group.add_options();
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        auto add = add_group(groups, "Labels");
         add("truth", text_option(truth_, "FILE[:COLUMN]")->required(),
             "a table that labels barcodes singlet, doublet or unknown");
         add("by", text_option(by_, "COLUMN"), "a row for each value of this column of the truth");
-        return {group};
+        return groups;
     }
 
     ExitStatus run(const Invocation& invocation) override {

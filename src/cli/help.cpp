@@ -18,18 +18,11 @@ std::string roff(std::string_view text) {
     return escaped;
 }
 
-/// The command's options with those of all groups in one list.
-po::options_description flat_options(Command& command, CommonOptions& common) {
-    po::options_description all;
-    for (const auto& group : option_groups(command, common)) all.add(group);
-    return all;
-}
-
 }  // namespace
 
-std::vector<po::options_description> option_groups(Command& command, CommonOptions& common) {
+OptionGroups option_groups(Command& command, CommonOptions& common) {
     auto groups = command.options();
-    auto add = groups.emplace_back("Running").add_options();
+    auto add = add_group(groups, "Running");
     add("threads", whole_option(common.threads, "threads", 1, 1024),
         "threads in each rank (default: the cores allotted to it)");
     add("config", text_option(common.config, "FILE"),
@@ -54,20 +47,9 @@ std::string program_help() {
 std::string command_help(Command& command) {
     const auto about = command.description();
     CommonOptions common;
-    constexpr unsigned line_length = 110;
-    po::options_description all(line_length);
-    all.add(flat_options(command, common));
     std::ostringstream help;
-    help << fmt::format("Usage: untwin {} {} [options]\n{}.\n", about.name, about.usage, about.summary);
-    // Boost wraps a group at the width that it was made with, so each is printed through a wider copy.
-    for (const auto& group : option_groups(command, common)) {
-        std::ostringstream narrow;
-        group.print(narrow);
-        po::options_description wide(narrow.str().substr(0, narrow.str().find(":\n")), line_length);
-        for (const auto& option : group.options()) wide.add(option);
-        help << '\n';
-        wide.print(help, all.get_option_column_width());
-    }
+    help << fmt::format("Usage: untwin {} {} [options]\n{}.\n", about.name, about.usage, about.summary)
+         << joined(option_groups(command, common));
     return help.str();
 }
 
@@ -84,7 +66,7 @@ std::string man_page() {
         page +=
             fmt::format(".SH \"untwin {} {}\"\n{}.\n", about.name, roff(about.usage), roff(about.summary));
         CommonOptions common;
-        const auto options = flat_options(*command, common);
+        const auto options = joined(option_groups(*command, common));
         for (const auto& option : options.options()) {
             page += fmt::format(".TP\n\\fB{}\\fR {}\n{}\n", roff(option->format_name()),
                                 roff(option->format_parameter()), roff(option->description()));
@@ -103,7 +85,7 @@ std::string bash_completion() {
         names += fmt::format("{} ", command->description().name);
         cases += fmt::format("        {}) words=\"", command->description().name);
         CommonOptions common;
-        const auto options = flat_options(*command, common);
+        const auto options = joined(option_groups(*command, common));
         for (const auto& option : options.options()) cases += fmt::format("--{} ", option->long_name());
         cases += "\" ;;\n";
     }

@@ -36,17 +36,16 @@ Json describe(const Capture& capture, std::uint64_t nonzeros, double sum) {
             {"notes", capture.notes}};
 }
 
-class Inspect : public Command {
+class Inspect final : public Command {
 public:
     [[nodiscard]] Description description() const override {
         return {"inspect", "INPUT", "Show what is understood of an input, as one JSON object"};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        po::options_description input("Input");
-        input.add_options()("layer", text_option(read_.layer, "NAME"),
-                            "the matrix to read, X being the main one; by default the raw counts");
-        return {input};
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        add_layer_option(add_group(groups, "Input"), read_.layer);
+        return groups;
     }
 
     ExitStatus run(const Invocation& invocation) override {
@@ -67,7 +66,7 @@ private:
     ReadOptions read_;
 };
 
-[[maybe_unused]] const bool registered = register_command<Inspect>();
+const bool registered = register_command<Inspect>();
 
 }  // namespace
 }  // namespace untwin

@@ -4,14 +4,15 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <csignal>
-#include <fstream>
 #include <sstream>
 
 #include "untwin/cli/command.hpp"
 #include "untwin/cli/help.hpp"
 #include "untwin/comm/session.hpp"
 #include "untwin/core/parallel.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/core/version.hpp"
+#include "untwin/io/text_table.hpp"
 
 namespace untwin {
 namespace {
@@ -21,21 +22,14 @@ std::string plain_setting(const std::string& line) {
     std::string setting = line.substr(0, line.find('#'));
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) return setting;
-    return boost::to_lower_copy(setting.substr(0, equals + 1)) +
+    return lower_case(setting.substr(0, equals + 1)) +
            boost::trim_copy_if(setting.substr(equals + 1), boost::is_any_of(" \t\"'"));
 }
 
 void store_config(const std::string& path, const po::options_description& options,
                   po::variables_map& values) {
-    std::ifstream file(path);
-    if (!file || std::filesystem::is_directory(path)) {
-        throw InputError(path, "", "cannot be read; check the path given to --config");
-    }
-    std::string text(std::istreambuf_iterator<char>(file), {});
-    std::ranges::replace(text, '\r', '\n');
-    std::istringstream lines(text);
     std::stringstream settings;
-    for (std::string line; std::getline(lines, line);) settings << plain_setting(line) << '\n';
+    for (const std::string& line : read_lines(path)) settings << plain_setting(line) << '\n';
     try {
         po::store(po::parse_config_file(settings, options), values);
     } catch (const po::error& error) {
@@ -57,8 +51,7 @@ ExitStatus run_command(Command& command, const std::vector<std::string>& argumen
     Invocation invocation;
     invocation.comm = comm;
     CommonOptions common;
-    po::options_description options;
-    for (const auto& group : option_groups(command, common)) options.add(group);
+    const auto options = joined(option_groups(command, common));
 
     comm.all_or_none([&] {
         try {
@@ -115,10 +108,7 @@ ExitStatus dispatch(const std::vector<std::string>& arguments, const Comm& comm)
 }
 
 ExitStatus report(const std::exception& error, bool speak) {
-    const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    if (speak)
-        fmt::print(stderr, "untwin: error: {}\n",
-                   no_memory ? "out of memory; ask for more, or run on more hosts" : error.what());
+    if (speak) fmt::print(stderr, "untwin: error: {}\n", message_of(error));
     return dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_failure;
 }
 

@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <charconv>
-#include <numeric>
+#include <array>
 #include <sstream>
 
 #include "untwin/cli/output_file.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/matrix_writers.hpp"
 #include "untwin/io/output.hpp"
 #include "untwin/pipeline/input_checks.hpp"
@@ -19,20 +18,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-PairKind parse_pairs(const std::string& name) {
-    if (name == "any") return PairKind::any;
-    if (name == "heterotypic") return PairKind::heterotypic;
-    if (name == "homotypic") return PairKind::homotypic;
-    throw InputError(fmt::format("--pairs is any, heterotypic or homotypic, not '{}'", name));
-}
+/// In the order of PairKind.
+constexpr std::array<std::string_view, 3> pair_names{"any", "heterotypic", "homotypic"};
 
 std::vector<double> parse_weights(const std::string& list) {
     std::vector<double> weights;
     std::istringstream items(list);
     for (std::string item; std::getline(items >> std::ws, item, ',');) {
-        double weight = 0;
-        const char* end = item.data() + item.size();
-        if (std::from_chars(item.data(), end, weight).ptr != end || !(weight > 0 && weight < 1)) {
+        const double weight = to_number(item).value_or(0);
+        if (!(weight > 0 && weight < 1)) {
             throw InputError(
                 fmt::format("--weights takes shares between 0 and 1, such as 0.3,0.5,0.7, not '{}'", list));
         }
@@ -64,17 +58,15 @@ std::string truth_table(const Simulation& simulation) {
 }
 
 void write_matrix(const fs::path& path, const Simulation& simulation, const Comm& comm) {
-    if (path.extension() == ".h5") {
-        std::vector<CellId> all(simulation.capture.barcodes.size());
-        std::iota(all.begin(), all.end(), 0);
-        return write_cellranger_h5(path, simulation.capture, all, comm);
-    }
+    if (path.extension() == ".h5")
+        return write_cellranger_h5(path, simulation.capture,
+                                   indices_of({0, simulation.capture.barcodes.size()}), comm);
     std::vector<CellColumn> columns;
     for (const auto& [name, labels] : simulation.truth.columns()) columns.push_back({name, *labels});
     write_h5ad(path, simulation.capture, columns, "", comm);
 }
 
-class Simulate : public Command {
+class Simulate final : public Command {
 public:
     [[nodiscard]] Description description() const override {
         return {.name = "simulate",
@@ -83,9 +75,9 @@ public:
                 .no_operands = true};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        po::options_description both("Simulation");
-        auto add = both.add_options();
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        auto add = add_group(groups, "Simulation");
         add("output,o", text_option(output_, "FILE")->required(),
             "NAME.h5 or NAME.h5ad; the labels go to NAME.truth.tsv");
         add("doublet-rate", number_option(made_up_.doublet_rate, "doublet-rate", 0, 0.9),
@@ -96,8 +88,7 @@ public:
                 .c_str());
         add("seed", whole_option(made_up_.seed, "seed", 0, SIZE_MAX), "the same seed gives the same capture");
 
-        po::options_description made_up("A made-up capture");
-        auto describe = made_up.add_options();
+        auto describe = add_group(groups, "A made-up capture");
         describe("cells", whole_option(made_up_.cells, "cells", 1, 20'000'000),
                  "droplets, doublets included");
         describe("genes", whole_option(made_up_.genes, "genes", 100, 200'000), "genes");
@@ -110,8 +101,7 @@ public:
         describe("ambient", number_option(made_up_.ambient, "ambient", 0, 0.9),
                  "the share of ambient molecules");
 
-        po::options_description added("Doublets added to a real capture");
-        auto choose = added.add_options();
+        auto choose = add_group(groups, "Doublets added to a real capture");
         choose("from", text_option(from_, "INPUT"), "the matrix whose cells are kept and paired");
         choose("pairs", text_option(pairs_, "KIND"), "any, heterotypic or homotypic");
         choose("weights", text_option(weights_, "LIST"),
@@ -119,8 +109,8 @@ public:
         choose("clusters", text_option(clusters_, "FILE|COLUMN"), "each cell's cluster");
         choose("samples", text_option(samples_, "FILE|COLUMN"),
                "each cell's capture, as in call; no pair spans two");
-        choose("layer", text_option(reading_.layer, "NAME"), "the matrix to read; else the raw counts");
-        return {both, made_up, added};
+        add_layer_option(choose, reading_.layer);
+        return groups;
     }
 
     ExitStatus run(const Invocation& invocation) override {
@@ -163,8 +153,8 @@ private:
                            "describes a made-up capture; leave out either it or --from");
         }
         made_up_.yield = yield_.value_or(made_up_.yield);
-        added_ = {made_up_.doublet_rate, parse_pairs(pairs_), parse_weights(weights_),
-                  yield_.value_or(added_.yield), made_up_.seed};
+        added_ = {made_up_.doublet_rate, static_cast<PairKind>(parse_choice(pairs_, "pairs", pair_names)),
+                  parse_weights(weights_), yield_.value_or(added_.yield), made_up_.seed};
     }
 
     Simulation from_input(const Comm& comm, std::vector<std::string>& notes) const {
@@ -174,12 +164,10 @@ private:
             throw InputError(from_, input.matrix,
                              "holds no counts, so it cannot be thinned; leave out --yield");
         }
-        const auto own_clusters = input.columns.find("column_clusters-flat");
-        Labels clusters = own_clusters == input.columns.end() ? Labels() : own_clusters->second;
+        Labels clusters;
         Labels samples;
         comm.all_or_none([&] {
-            if (!clusters_.empty())
-                clusters = labels_from(input, "--clusters", clusters_, LabelRole::cluster, notes);
+            clusters = given_clusters(input, clusters_, notes).value_or(Labels());
             samples = assign_samples(input, samples_, "", notes);
         });
         if (samples.names.size() == 1 && samples.sizes().front() == samples.codes.size()) samples = {};

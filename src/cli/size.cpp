@@ -12,10 +12,10 @@ public:
         return {"size", "INPUT", "Estimate a call's memory and time without reading the values"};
     }
 
-    [[nodiscard]] std::vector<po::options_description> options() override {
-        po::options_description input("Input");
-        input.add_options()("layer", text_option(read_.layer, "NAME"), "the matrix, as for call");
-        return {input};
+    [[nodiscard]] OptionGroups options() override {
+        OptionGroups groups;
+        add_layer_option(add_group(groups, "Input"), read_.layer);
+        return groups;
     }
 
     ExitStatus run(const Invocation& invocation) override {

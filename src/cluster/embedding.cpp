@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/matrix/gene_filter.hpp"
 #include "untwin/shard/cluster_statistics.hpp"
-#include "untwin/stats/distributions.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin {
 namespace {
@@ -25,9 +26,7 @@ std::vector<GeneId> variable_genes(const ClusterStatistics& all, std::size_t cou
     for (std::size_t bin = 0; bin < bins; ++bin) {
         const Range range = even_share(genes.size(), bin, bins);
         const auto members = std::span(genes).subspan(range.begin, range.size());
-        std::vector<double> in_bin;
-        for (const GeneId gene : members) in_bin.push_back(variances[gene]);
-        const double usual = median(in_bin);
+        const double usual = median(select_items(variances, members));
         for (const GeneId gene : members) excess[gene] = variances[gene] - usual;
     }
     std::ranges::stable_sort(genes, std::greater(), [&](GeneId gene) { return excess[gene]; });
@@ -42,14 +41,11 @@ Table<float> Embedding::locate(const Expression& expression, std::span<const Cel
     const GeneFilter filter(expression.shard.gene_count(), genes);
     auto coordinates = Table<float>::unset(cells.size(), axes.axes.columns());
     parallel_ranges(cells.size(), 128, [&](Range range) {
-        std::vector<GeneId> kept_genes(genes.size());
-        std::vector<float> kept_values(genes.size());
+        GeneFilter::Scratch scratch;
         for (std::size_t at = range.begin; at < range.end; ++at) {
-            const std::size_t kept = filter.copy(expression.shard.cells()[cells[at]], kept_genes.data(),
-                                                 kept_values.data(), genes.size());
-            const auto values = std::span(kept_values).first(kept);
-            expression.convert(cells[at], values, values);
-            axes.locate({std::span(kept_genes).first(kept), values}, coordinates.row(at));
+            const CellView kept = filter.apply(expression.shard.cells()[cells[at]], scratch);
+            expression.convert(cells[at], kept.values, scratch.values);
+            axes.locate(kept, coordinates.row(at));
         }
     });
     return coordinates;
@@ -68,8 +64,8 @@ Embedding embed(const Expression& expression, const EmbeddingOptions& options) {
 
     const SparseCells sample =
         gather_all(shard.comm(), expression.of(shard.local_indices(embedding.landmarks), embedding.genes));
-    embedding.axes =
-        principal_axes(sample, {.components = options.components, .iterations = 4, .seed = options.seed});
+    embedding.axes = principal_axes(
+        sample, {.components = options.components, .iterations = 4, .seed = options.seed}, shard.comm());
     embedding.landmark_coordinates = Table<float>::unset(sample.size(), embedding.axes.axes.columns());
     parallel_ranges(sample.size(), 128, [&](Range range) {
         for (std::size_t cell = range.begin; cell < range.end; ++cell) {

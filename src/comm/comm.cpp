@@ -1,5 +1,6 @@
 #include "untwin/comm/comm.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <new>
 #include <numeric>
@@ -84,6 +85,13 @@ Comm::Comm(std::shared_ptr<const Handle> handle) : handle_(std::move(handle)) {
     size_ = static_cast<std::size_t>(size);
 }
 
+Range Comm::place_of(std::size_t count) const {
+    if (size_ == 1) return {0, count};
+    const auto counts = counts_of_all(count);
+    const std::size_t first = total(std::span(counts).first(rank_));
+    return {first, first + count};
+}
+
 Comm Comm::split(std::size_t colour) const {
     if (size_ == 1) return *this;
     MPI_Comm part = MPI_COMM_NULL;
@@ -130,11 +138,31 @@ double Comm::max(double value) const {
     return value;
 }
 
-void Comm::sum_and_scatter(std::span<std::int64_t> values, std::span<const std::size_t> counts) const {
-    if (size_ == 1) return;
+void Comm::sum_and_scatter(std::span<const std::int64_t> values, std::span<const std::size_t> counts,
+                           std::span<std::int64_t> mine) const {
+    if (size_ == 1) {
+        std::ranges::copy(values, mine.begin());
+        return;
+    }
     count_traffic(Collective::reduce_scatter, values.size_bytes());
-    MPI_Reduce_scatter(MPI_IN_PLACE, values.data(), Layout(counts).counts.data(), MPI_INT64_T, MPI_SUM,
+    MPI_Reduce_scatter(values.data(), mine.data(), Layout(counts).counts.data(), MPI_INT64_T, MPI_SUM,
                        handle_->comm);
+}
+
+std::vector<std::string> Comm::gather_texts(std::span<const std::string> mine) const {
+    if (size_ == 1) return {mine.begin(), mine.end()};
+    std::string joined;
+    std::vector<std::size_t> lengths;
+    for (const auto& text : mine) {
+        joined += text;
+        lengths.push_back(text.size());
+    }
+    joined = gather_all(joined);
+    std::vector<std::string> texts;
+    std::size_t start = 0;
+    for (const std::size_t length : gather_all(lengths))
+        texts.push_back(joined.substr(std::exchange(start, start + length), length));
+    return texts;
 }
 
 std::vector<std::size_t> Comm::exchange_counts(std::span<const std::size_t> sent_counts) const {
@@ -201,12 +229,9 @@ void Comm::agree_on_errors(const std::function<void()>& body) const {
     } catch (const InputError& error) {
         outcome = Outcome::bad_input;
         message = error.what();
-    } catch (const std::bad_alloc&) {
-        outcome = Outcome::failure;
-        message = "out of memory; ask for more, or run on more hosts";
     } catch (const std::exception& error) {
         outcome = Outcome::failure;
-        message = error.what();
+        message = message_of(error);
     }
     const auto outcomes = gather_all(std::vector{outcome});
     for (std::size_t rank = 0; rank < size_; ++rank) {

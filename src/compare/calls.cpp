@@ -1,7 +1,6 @@
 #include "untwin/compare/calls.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -9,6 +8,8 @@
 
 #include "compare/vocabulary.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/range.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/text_table.hpp"
 
 namespace untwin {
@@ -43,14 +44,7 @@ Columns columns_where(const TextTable& table, const std::function<bool(std::stri
 }
 
 std::string names_of(const TextTable& table, const Columns& columns) {
-    constexpr std::size_t most_listed = 30;
-    std::vector<std::string> names;
-    for (const std::size_t column : columns) names.push_back(fmt::format("'{}'", table.header[column]));
-    if (names.size() > most_listed) {
-        names.resize(most_listed);
-        names.emplace_back("...");
-    }
-    return fmt::format("{}", fmt::join(names, ", "));
+    return shown(select_items(table.header, columns));
 }
 
 std::string all_names(const TextTable& table) {
@@ -60,8 +54,8 @@ std::string all_names(const TextTable& table) {
 std::size_t column_named(const TextTable& table, const std::string& wanted) {
     auto found = columns_where(table, [&](std::string_view name) { return name == wanted; });
     if (found.empty()) {
-        found = columns_where(table,
-                              [&](std::string_view name) { return plain_name(name) == plain_name(wanted); });
+        found =
+            columns_where(table, [&](std::string_view name) { return name_key(name) == name_key(wanted); });
     }
     if (found.size() == 1) return found.front();
     throw InputError(table.path, "",
@@ -96,7 +90,7 @@ auto parse_column(const TextTable& table, std::size_t column, const Parse& parse
 Columns columns_of_call_words(const TextTable& table) {
     Columns columns;
     for (std::size_t column = 0; column < table.header.size(); ++column) {
-        const auto says_singlet = [&](const auto& row) { return plain_name(row[column]) == "singlet"; };
+        const auto says_singlet = [&](const auto& row) { return name_key(row[column]) == "singlet"; };
         if (all_parse(table, column, parse_call) &&
             (table.header.size() == 2 || std::ranges::any_of(table.rows, says_singlet))) {
             columns.push_back(column);

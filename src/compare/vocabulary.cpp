@@ -1,9 +1,8 @@
 #include "compare/vocabulary.hpp"
+#include "untwin/core/text.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -33,14 +32,10 @@ constexpr std::array<ToolColumns, 10> tools{{
 constexpr std::array<ToolColumns, 4> others{
     {{"decon_doublet", "decon_votes"}, {"class", "score"}, {"*_call", "*_score"}, {"doublet", "score"}}};
 
-bool among(std::string_view text, std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, plain_name(text)) != words.end();
-}
-
 /// What the pattern's star stands for in `column`; nullopt where it does not match.
 std::optional<std::string> match(std::string_view pattern, std::string_view column) {
-    const std::string name = plain_name(column);
-    const std::string fixed = plain_name(pattern);
+    const std::string name = name_key(column);
+    const std::string fixed = name_key(pattern);
     if (pattern.starts_with('*') && name.ends_with(fixed)) return name.substr(0, name.size() - fixed.size());
     if (pattern.ends_with('*') && name.starts_with(fixed)) return name.substr(fixed.size());
     if (!name.empty() && name == fixed) return "";
@@ -49,42 +44,30 @@ std::optional<std::string> match(std::string_view pattern, std::string_view colu
 
 }  // namespace
 
-std::string plain_name(std::string_view name) {
-    std::string plain;
-    for (const unsigned char letter : name) {
-        if (std::ispunct(letter) == 0 && std::isspace(letter) == 0)
-            plain += static_cast<char>(std::tolower(letter));
-    }
-    return plain;
-}
-
 std::optional<Call> parse_call(std::string_view text) {
     if (const auto number = parse_score(text)) {
         if (*number == 0 || *number == 1) return *number == 1 ? Call::doublet : Call::singlet;
         return std::isnan(*number) ? std::optional(Call::unknown) : std::nullopt;
     }
-    if (among(text, {"doublet", "multiplet", "dbl", "doublethi", "doubletlo", "heterotypic", "homotypic",
-                     "true", "t", "yes", "y"})) {
+    if (has_key(text, {"doublet", "multiplet", "dbl", "doublethi", "doubletlo", "heterotypic", "homotypic",
+                       "true", "t", "yes", "y"})) {
         return Call::doublet;
     }
-    if (among(text, {"singlet", "sng", "false", "f", "no", "n"})) return Call::singlet;
-    if (among(text, {"unknown", "unassigned", "ambiguous", "amb", "negative"})) return Call::unknown;
+    if (has_key(text, {"singlet", "sng", "false", "f", "no", "n"})) return Call::singlet;
+    if (has_key(text, {"unknown", "unassigned", "ambiguous", "amb", "negative"})) return Call::unknown;
     return std::nullopt;
 }
 
 std::optional<double> parse_score(std::string_view text) {
-    if (among(text, {"", "na", "nan", "none", "null"})) return std::numeric_limits<double>::quiet_NaN();
-    std::string digits(text.starts_with('+') ? text.substr(1) : text);
+    if (has_key(text, {"", "na", "nan", "none", "null"})) return std::numeric_limits<double>::quiet_NaN();
+    std::string digits(text);
     std::ranges::replace(digits, ',', '.');  // As write.csv2 and many spreadsheets have it.
-    double number = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-    if (error != std::errc() || end != digits.data() + digits.size()) return std::nullopt;
-    return number;
+    return to_number(digits);
 }
 
 bool names_barcodes(std::string_view column) {
-    return among(column,
-                 {"barcode", "barcodes", "cell", "cells", "cellid", "cellbarcode", "cellname", "obsnames"});
+    return has_key(column,
+                   {"barcode", "barcodes", "cell", "cells", "cellid", "cellbarcode", "cellname", "obsnames"});
 }
 
 bool names_tool_calls(std::string_view column) {
@@ -93,13 +76,13 @@ bool names_tool_calls(std::string_view column) {
 }
 
 bool names_tool_scores(std::string_view column) {
-    return among(column, {"score", "doubletscore", "doubletscores", "scdblfinderscore"}) ||
+    return has_key(column, {"score", "doubletscore", "doubletscores", "scdblfinderscore"}) ||
            match("pann*", column);
 }
 
 bool names_labels(std::string_view column) {
-    return among(column, {"label", "truth", "class", "call", "doublet", "isdoublet", "status", "droplettype",
-                          "htoclassificationglobal"});
+    return has_key(column, {"label", "truth", "class", "call", "doublet", "isdoublet", "status",
+                            "droplettype", "htoclassificationglobal"});
 }
 
 bool go_together(std::string_view call_column, std::string_view score_column) {

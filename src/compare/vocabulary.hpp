@@ -6,12 +6,10 @@
 
 #include "untwin/compare/calls.hpp"
 
-// The words and column names that doublet callers and demultiplexers use. Names are compared in lower case
-// and without spaces and punctuation, since R, pandas and people each rewrite them.
+// The words and column names that doublet callers and demultiplexers use. Names are compared by name_key,
+// since R, pandas and people each rewrite them.
 
 namespace untwin {
-
-[[nodiscard]] std::string plain_name(std::string_view name);
 
 /// Nullopt where the text is no call at all.
 [[nodiscard]] std::optional<Call> parse_call(std::string_view text);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <sstream>
 
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/decon/cell_cycle.hpp"
 
 namespace untwin {
@@ -18,22 +18,15 @@ constexpr const char* human_gene_table =
 /// The mouse symbols that differ from the human ones by more than letter case.
 constexpr std::array<std::string_view, 2> mouse_symbols{"Trp53", "Skp1a"};
 
-std::string upper_case(std::string_view text) {
-    std::string upper(text);
-    for (char& letter : upper) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-    return upper;
-}
-
 std::string key_of(std::string_view gene) {
-    const std::string key = upper_case(gene);
-    return key.starts_with("ENS") ? key.substr(0, key.find('.')) : key;
+    const std::string key = lower_case(gene);
+    return key.starts_with("ens") ? key.substr(0, key.find('.')) : key;
 }
 
 /// Cell Ranger puts underscores between the genome and the gene, and Seurat turns them into dashes. A dash
 /// counts only after a known genome, since symbols such as `IGH-CCND1` have one too.
 std::string_view without_genome(std::string_view gene) {
-    constexpr std::array<std::string_view, 6> genomes{"GRCH", "GRCM", "HG19", "HG38", "MM10", "MM39"};
-    const bool known = std::ranges::find(genomes, upper_case(gene.substr(0, 4))) != genomes.end();
+    const bool known = is_named(gene.substr(0, 4), {"GRCh", "GRCm", "hg19", "hg38", "mm10", "mm39"});
     const char* separators = known ? "_-" : "_";
     const std::size_t start = gene.find_first_not_of(separators, gene.find_first_of(separators));
     return start == std::string_view::npos ? gene : gene.substr(start);
@@ -42,19 +35,12 @@ std::string_view without_genome(std::string_view gene) {
 }  // namespace
 
 Species parse_species(std::string_view spelling) {
-    std::string word = upper_case(spelling);
-    std::erase_if(word, [](unsigned char letter) { return std::isalnum(letter) == 0; });
-    const auto among = [&](std::initializer_list<std::string_view> words) {
-        return std::ranges::find(words, word) != words.end();
-    };
-    if (among(
-            {"HUMAN", "HOMOSAPIENS", "HSAPIENS", "HSA", "HS", "9606", "GRCH37", "GRCH38", "HG19", "HG38"})) {
+    if (has_key(spelling, {"human", "homosapiens", "hsapiens", "hsa", "hs", "9606", "grch37", "grch38",
+                           "hg19", "hg38"}))
         return Species::human;
-    }
-    if (among({"MOUSE", "MUSMUSCULUS", "MMUSCULUS", "MMU", "MM", "10090", "GRCM38", "GRCM39", "MM10",
-               "MM39"})) {
+    if (has_key(spelling, {"mouse", "musmusculus", "mmusculus", "mmu", "mm", "10090", "grcm38", "grcm39",
+                           "mm10", "mm39"}))
         return Species::mouse;
-    }
     throw InputError(fmt::format(
         "--species is human or mouse, not '{}'; for another species, list its cell-cycle genes in a "
         "file and give that to --cell-cycle-genes",

@@ -1,10 +1,10 @@
 #include "untwin/decon/deconvolve.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/core/sum_terms.hpp"
 #include "untwin/decon/references.hpp"
 #include "untwin/linalg/kernels.hpp"
 #include "untwin/matrix/group_sums.hpp"
@@ -14,32 +14,27 @@ namespace {
 
 constexpr std::size_t cells_per_task = 256;
 
-/// The sum of `term(at)` for `at` under `count`, in four chains so that the additions overlap.
-template <class Term>
-double sum_terms(std::size_t count, const Term& term) {
-    std::array<double, 4> sums{};
-    std::size_t at = 0;
-    for (; at + sums.size() <= count; at += sums.size()) {
-        for (std::size_t chain = 0; chain < sums.size(); ++chain) sums[chain] += term(at + chain);
-    }
-    for (; at < count; ++at) sums[0] += term(at);
-    return sums[0] + sums[1] + sums[2] + sums[3];
-}
-
 }  // namespace
 
-void multiply_pairs(const SparseCells& cells, std::span<CellPair> pairs) {
-    PerThread<std::vector<float>> scratch([&] { return std::vector<float>(cells.gene_count); });
+void CellSummaries::append(const CellSummaries& more) {
+    if (more.sums.empty()) return;
+    products = stacked(products, more.products);
+    sums.insert(sums.end(), more.sums.begin(), more.sums.end());
+    squares.insert(squares.end(), more.squares.begin(), more.squares.end());
+}
+
+void multiply_pairs(std::span<const CellView> cells, std::size_t genes, std::span<CellPair> pairs) {
+    PerThread<std::vector<float>> scratch([&] { return std::vector<float>(genes); });
     parallel_ranges(pairs.size(), cells_per_task, [&](Range range) {
         float* dense = scratch.local().data();
         for (CellPair& pair : pairs.subspan(range.begin, range.size())) {
             const CellView first = cells[pair.first];
             const CellView second = cells[pair.second];
             for (std::size_t at = 0; at < first.size(); ++at) dense[first.genes[at]] = first.values[at];
-            pair.product = sum_terms(second.size(), [&](std::size_t at) {
+            pair.product = sum_terms<double>(second.size(), [&](std::size_t at) {
                 return double{second.values[at]} * dense[second.genes[at]];
             });
-            std::fill_n(dense, cells.gene_count, 0.0F);
+            std::fill_n(dense, genes, 0.0F);
         }
     });
 }
@@ -52,16 +47,16 @@ Deconvolver::Deconvolver(const Table<double>& references)
     }
 }
 
-CellSummaries Deconvolver::summarise(const SparseCells& cells) const {
+CellSummaries Deconvolver::summarise(std::span<const CellView> cells) const {
     CellSummaries summaries{Table<double>::unset(cells.size(), by_gene_.columns()),
                             std::vector<double>(cells.size()), std::vector<double>(cells.size())};
     parallel_ranges(cells.size(), cells_per_task, [&](Range range) {
         for (std::size_t cell = range.begin; cell < range.end; ++cell) {
             project(cells[cell], by_gene_, summaries.products.row(cell));
             const auto values = cells[cell].values;
-            summaries.sums[cell] = sum_terms(values.size(), [&](std::size_t at) { return values[at]; });
-            summaries.squares[cell] =
-                sum_terms(values.size(), [&](std::size_t at) { return double{values[at]} * values[at]; });
+            summaries.sums[cell] = cells[cell].total();
+            summaries.squares[cell] = sum_terms<double>(
+                values.size(), [&](std::size_t at) { return double{values[at]} * values[at]; });
         }
     });
     return summaries;
@@ -89,7 +84,7 @@ void Deconvolver::Worker::mix(const CellSummaries& cells, const CellPair& pair, 
     const double squares = weight * weight * cells.squares[pair.first] +
                            rest * rest * cells.squares[pair.second] + 2 * weight * rest * pair.product;
     // The references are centred, so z-scoring the mix only scales its products with them.
-    const double spread = squares - sum * sum / static_cast<double>(model_.by_gene_.rows());
+    const double spread = squares - sum * sum / static_cast<double>(model_.genes());
     const double scale = spread > 0 ? 1 / std::sqrt(spread) : 0;
     const auto first = cells.products.row(pair.first);
     const auto second = cells.products.row(pair.second);

@@ -15,12 +15,11 @@ Table<double> cluster_sums(const Shard& markers, const Labels& clusters) {
     std::vector<double> scales = largest_values(markers);
     for (double& scale : scales) scale = fixed_point_scale(scale, markers.total_cells());
     Table<std::int64_t> fixed(clusters.names.size(), markers.gene_count());
-    add_by_group(memberships(markers.mine(clusters.codes)), fixed,
-                 [&](const Membership& member, std::int64_t* row) {
-                     const CellView cell = markers.cells()[member.cell];
-                     for (std::size_t at = 0; at < cell.size(); ++at)
-                         row[cell.genes[at]] += to_fixed(cell.values[at] * scales[cell.genes[at]]);
-                 });
+    add_by_group(markers.mine(clusters.codes), fixed, [&](CellId member, std::int64_t* row) {
+        const CellView cell = markers.cells()[member];
+        for (std::size_t at = 0; at < cell.size(); ++at)
+            row[cell.genes[at]] += to_fixed(cell.values[at] * scales[cell.genes[at]]);
+    });
     markers.comm().sum(fixed.values());
     auto sums = Table<double>::unset(fixed.rows(), fixed.columns());
     for (std::size_t cluster = 0; cluster < sums.rows(); ++cluster) {

@@ -4,6 +4,7 @@
 
 #include "untwin/core/parallel.hpp"
 #include "untwin/decon/remove.hpp"
+#include "untwin/decon/synthetic.hpp"
 
 namespace untwin {
 namespace {
@@ -39,7 +40,7 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
         pair.first = sample.examined[rng.below(examined.size())];
         pair.second = sample.examined[rng.below(examined.size())];
     }
-    multiply_pairs(sample.cells, sample.random_pairs);
+    multiply_pairs(sample.cells.views(), markers.gene_count(), sample.random_pairs);
     return sample;
 }
 
@@ -47,7 +48,8 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
 std::vector<std::uint8_t> flag_sample(const Sample& sample, const Merge& merge,
                                       const Table<double>& references, const SurveyOptions& options) {
     const Deconvolver model(references);
-    const CellSummaries summaries = model.summarise(sample.cells);
+    const auto cells = sample.cells.views();
+    const CellSummaries summaries = model.summarise(cells);
     const Table<Share> profiles = model.profiles(summaries);
     const Table<double> singlets = cluster_profiles(profiles, sample.clusters, merge, Comm());
 
@@ -58,7 +60,7 @@ std::vector<std::uint8_t> flag_sample(const Sample& sample, const Merge& merge,
     const auto cells_of = cells_of_references(merge, sample.clusters);
     for (std::size_t set = 0; set < sets.size(); ++set)
         draw_parents(sets[set], cells_of, draws, Rng(options.seed, "survey parents", set));
-    const Table<double> all = synthetic_profiles(model, sample.cells, summaries, sets, mixtures.size());
+    const Table<double> all = synthetic_profiles(model, cells, summaries, sets, mixtures.size());
     auto even_rows = indices_of({0, sets.size()});
     for (auto& row : even_rows) row *= std::uint32_t{mixtures.size()};
 

@@ -1,5 +1,6 @@
 #include "untwin/decon/synthetic.hpp"
 
+#include <algorithm>
 #include "untwin/core/parallel.hpp"
 
 namespace untwin {
@@ -34,29 +35,28 @@ void draw_parents(ParentSet& set, const std::vector<std::vector<CellId>>& cells_
     }
 }
 
-Table<double> synthetic_profiles(const Deconvolver& model, const SparseCells& parents,
+Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellView> parents,
                                  const CellSummaries& summaries, std::span<ParentSet> sets,
                                  std::size_t mixture_count) {
     Table<double> means(sets.size() * mixture_count, model.references());
     PerThread<Deconvolver::Worker> workers([&] { return Deconvolver::Worker(model); });
     parallel_for(sets.size(), [&](std::size_t set) {
         auto& pairs = sets[set].pairs;
-        multiply_pairs(parents, pairs);
+        multiply_pairs(parents, model.genes(), pairs);
         Deconvolver::Worker& worker = workers.local();
         std::vector<Share> profile(model.references());
+        Table<std::int64_t> sums(mixture_count, model.references());
         auto start = SimplexSolver::Start::afresh;
         for (const CellPair& pair : pairs) {
             for (std::size_t mixture = 0; mixture < mixture_count; ++mixture) {
                 worker.mix(summaries, pair, mixtures[mixture].weight,
                            std::exchange(start, SimplexSolver::Start::from_last), profile);
-                const auto sums = means.row(set * mixture_count + mixture);
-                for (std::size_t at = 0; at < profile.size(); ++at) sums[at] += profile[at];
+                for (std::size_t at = 0; at < profile.size(); ++at) sums(mixture, at) += profile[at];
             }
         }
-        for (std::size_t mixture = 0; mixture < mixture_count; ++mixture) {
-            for (double& mean : means.row(set * mixture_count + mixture))
-                mean /= 100 * static_cast<double>(pairs.size());
-        }
+        std::ranges::transform(sums.values(), &means(set * mixture_count, 0), [&](std::int64_t sum) {
+            return static_cast<double>(sum) / (100 * static_cast<double>(pairs.size()));
+        });
     });
     return means;
 }

@@ -6,19 +6,14 @@
 
 #include "untwin/core/parallel.hpp"
 #include "untwin/intermediacy/count_genes.hpp"
-#include "untwin/stats/distributions.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin {
 namespace {
 
 std::vector<double> median_totals(const Labels& clusters, std::span<const double> totals) {
     std::vector<double> medians;
-    for (const auto& members : clusters.members()) {
-        std::vector<double> values;
-        values.reserve(members.size());
-        for (const auto cell : members) values.push_back(totals[cell]);
-        medians.push_back(median(std::move(values)));
-    }
+    for (const auto& members : clusters.members()) medians.push_back(median(select_items(totals, members)));
     return medians;
 }
 
@@ -66,9 +61,7 @@ void flag_clusters(std::vector<DoubletCluster>& clusters, std::span<const std::s
         logs.push_back(std::log2(static_cast<double>(cluster.sources.distinct_genes)));
     const double centre = median(logs);
     if (std::isinf(centre)) return;
-    std::vector<double> deviations = logs;
-    for (double& value : deviations) value = std::abs(value - centre);
-    const double bound = centre - 3 * 1.4826 * median(deviations);
+    const double bound = centre - 3 * robust_deviation(logs, centre);
     for (std::size_t at = 0; at < clusters.size(); ++at) {
         const SourcePair& pair = clusters[at].sources;
         clusters[at].outlier = logs[at] < bound;

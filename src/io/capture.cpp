@@ -2,28 +2,26 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
+#include <algorithm>
 #include "io/check_cells.hpp"
 #include "io/dense_text.hpp"
 #include "io/formats.hpp"
 #include "io/names.hpp"
-#include "io/records.hpp"
 #include "io/value_kind.hpp"
+#include "untwin/core/range.hpp"
+#include "untwin/core/text.hpp"
+#include "untwin/matrix/gene_filter.hpp"
 
 namespace untwin {
 namespace {
 
+/// A list that the file lacks stays empty.
 std::vector<std::string> select(const std::vector<std::string>& texts, std::span<const GeneId> chosen) {
-    std::vector<std::string> selected;
-    if (texts.empty()) return selected;
-    selected.reserve(chosen.size());
-    for (const GeneId gene : chosen) selected.push_back(texts[gene]);
-    return selected;
+    return texts.empty() ? texts : select_items(texts, chosen);
 }
 
 bool is_gene(const std::string& type) {
-    return io::is_named(type, {"Gene Expression", "GEX", "RNA"});
+    return is_named(type, {"Gene Expression", "GEX", "RNA"});
 }
 
 /// Moves the features that are not genes to `capture.others`.
@@ -34,7 +32,7 @@ void set_other_features_aside(Capture& capture, const std::vector<std::string>& 
         (types[feature].empty() || is_gene(types[feature]) ? genes : others).push_back(feature);
     }
     if (others.empty()) return;
-    const std::string other_types = io::shown(Labels::from_texts(select(types, others)).names);
+    const std::string other_types = shown(Labels::from_texts(select(types, others)).names);
     if (std::ranges::none_of(types, is_gene)) {
         // Some tools keep other things in that list, such as biotypes.
         if (types[0] != "Peaks" && !types[0].ends_with(" Capture")) return;
@@ -112,9 +110,8 @@ Capture read_capture(const std::filesystem::path& path, const ReadOptions& optio
 }
 
 Capture capture_from_cells(SparseCells mine, const Comm& comm) {
-    const auto sizes = comm.gather_all(std::vector{mine.size()});
-    const std::size_t first = std::accumulate(sizes.data(), sizes.data() + comm.rank(), std::size_t{0});
-    const std::size_t cells = std::accumulate(sizes.begin(), sizes.end(), std::size_t{0});
+    const std::size_t first = comm.place_of(mine.size()).begin;
+    const auto cells = static_cast<std::size_t>(comm.sum(narrow<std::int64_t>(mine.size())));
     io::Source source;
     Capture& capture = source.capture;
     capture.path = "the matrix";

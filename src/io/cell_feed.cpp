@@ -30,7 +30,7 @@ CellFeed::CellFeed(const Capture& capture, std::span<const CellId> kept, const C
         }
     }
     for (const auto length : comm.gather_all(lengths)) offsets_.push_back(offsets_.back() + length);
-    whole_ = comm.sum(std::int64_t{unfit}) == 0;
+    whole_ = !comm.any(unfit != 0);
 }
 
 SparseCells CellFeed::next_batch() {

@@ -1,25 +1,40 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "io/records.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/annotations.hpp"
 #include "untwin/io/text_table.hpp"
 
 namespace untwin {
 namespace {
 
-/// Tells barcodes from other fields, however they were rewritten. Too lax to join by.
+/// From one sampled row to the next.
+std::size_t sampling_step(const TextTable& table) {
+    return table.rows.size() / 500 + 1;
+}
+
+/// Tells barcodes from the other fields of a table's sampled rows, however they were rewritten. Too lax to
+/// join by.
 class BarcodeTest {
 public:
-    explicit BarcodeTest(std::span<const std::string> barcodes) {
-        for (const auto& barcode : barcodes) keys_.insert(key_of(barcode));
+    BarcodeTest(std::span<const std::string> barcodes, const TextTable& table) {
+        for (std::size_t row = 0; row < table.rows.size(); row += sampling_step(table)) {
+            for (const auto& field : table.rows[row]) is_barcode_.emplace(key_of(field), false);
+        }
+        for (const auto& barcode : barcodes) {
+            if (const auto field = is_barcode_.find(key_of(barcode)); field != is_barcode_.end())
+                field->second = true;
+        }
     }
+
     bool operator()(const std::string& field) const {
-        return !field.empty() && keys_.contains(key_of(field));
+        return !field.empty() && is_barcode_.at(key_of(field));
     }
 
 private:
@@ -33,17 +48,16 @@ private:
         return std::hash<std::string>()(key);
     }
 
-    std::unordered_set<std::size_t> keys_;
+    std::unordered_map<std::size_t, bool> is_barcode_;
 };
 
 /// The column with the most distinct barcodes; the first where none has any.
 std::size_t find_barcode_column(const TextTable& table, const BarcodeTest& is_barcode) {
-    const std::size_t step = table.rows.size() / 500 + 1;
     std::size_t best = 0;
     std::size_t most = 0;
     for (std::size_t column = 0; column < table.rows[0].size(); ++column) {
         std::unordered_set<std::string_view> found;
-        for (std::size_t row = 0; row < table.rows.size(); row += step) {
+        for (std::size_t row = 0; row < table.rows.size(); row += sampling_step(table)) {
             if (is_barcode(table.rows[row][column])) found.insert(table.rows[row][column]);
         }
         if (found.size() > most) best = column;
@@ -58,7 +72,7 @@ bool starts_with_header(const TextTable& table, std::size_t barcode_column, cons
     if (is_barcode(first[barcode_column])) return false;
     if (first[barcode_column].empty() || io::has_column_name(first)) return true;
     const std::size_t column = barcode_column + 1 < first.size() ? barcode_column + 1 : 0;
-    return !io::to_number(first[column]) &&
+    return !to_number(first[column]) &&
            std::none_of(table.rows.begin() + 1, table.rows.end(),
                         [&](const auto& row) { return row[column] == first[column]; });
 }
@@ -109,7 +123,7 @@ std::size_t find_label_column(const TextTable& table, std::size_t barcode_column
     if (columns.size() > 1 && columns[0] == 0 && numbers_the_rows(table, 0)) columns.erase(columns.begin());
     if (columns.size() == 1) return columns[0];
     if (const auto named = find_named_column(table, role); named && *named != barcode_column) {
-        notes.push_back(fmt::format("the column {} of {} is used", io::shown(table.header[*named]),
+        notes.push_back(fmt::format("the column {} of {} is used", shown(table.header[*named]),
                                     table.path.filename().string()));
         return *named;
     }
@@ -118,7 +132,7 @@ std::size_t find_label_column(const TextTable& table, std::size_t barcode_column
     if (table.header.empty() || std::ranges::all_of(columns, like_first)) return columns[0];
     throw InputError(table.path, "header",
                      fmt::format("it is not clear which of {} to use; name that column '{}'",
-                                 io::shown(table.header), wanted));
+                                 shown(table.header), wanted));
 }
 
 }  // namespace
@@ -126,7 +140,7 @@ std::size_t find_label_column(const TextTable& table, std::size_t barcode_column
 Labels read_cell_labels(const std::filesystem::path& path, LabelRole role,
                         std::span<const std::string> barcodes, std::vector<std::string>& notes) {
     TextTable table = read_table(path, Header::absent);
-    const BarcodeTest is_barcode(barcodes);
+    const BarcodeTest is_barcode(barcodes, table);
     const std::size_t barcode_column = find_barcode_column(table, is_barcode);
     if (starts_with_header(table, barcode_column, is_barcode)) table.take_header();
     if (table.rows.empty())

@@ -3,46 +3,20 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
-#include "io/records.hpp"
+#include "io/cell_flags.hpp"
 #include "untwin/core/parallel.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {
 
 constexpr std::size_t cells_per_task = 128;
 constexpr std::size_t barcodes_per_task = 16384;
-
-/// Flags are whole words and are set without branches, so that the loops are vectorised.
-struct ValueFlags {
-    explicit ValueFlags(std::span<const float> values) {
-        constexpr std::uint32_t exponent = 0x7f800000;
-        constexpr float all_whole_from = 0x1p23F;
-        for (const float value : values) {
-            const float size = std::abs(value);
-            zero |= value == 0 ? 1U : 0U;
-            negative |= value < 0 ? 1U : 0U;
-            infinite |= (std::bit_cast<std::uint32_t>(value) & exponent) == exponent ? 1U : 0U;
-            fractional |= ((size + all_whole_from) - all_whole_from != size ? 1U : 0U) &
-                          (size < all_whole_from ? 1U : 0U);
-        }
-    }
-
-    std::uint32_t zero = 0;
-    std::uint32_t negative = 0;
-    std::uint32_t infinite = 0;
-    std::uint32_t fractional = 0;
-};
-
-bool ascends(std::span<const GeneId> genes) {
-    std::uint32_t out_of_order = 0;
-    for (std::size_t at = 1; at < genes.size(); ++at) out_of_order |= genes[at] <= genes[at - 1] ? 1U : 0U;
-    return out_of_order == 0;
-}
 
 /// Sorts the entries of a cell in time linear in their number, given that most genes have at most one.
 class EntrySorter {
@@ -108,28 +82,28 @@ std::size_t check_cell(const Capture& capture, std::size_t cell, std::span<GeneI
         std::ranges::reverse(genes);
         std::ranges::reverse(values);
     }
-    const bool sorted = ascends(genes);
-    if ((sorted ? genes.back() : std::ranges::max(genes)) >= capture.cells.gene_count) {
+    CellFlags flags = flags_of({genes, values});
+    if ((flags.out_of_order ? std::ranges::max(genes) : genes.back()) >= capture.cells.gene_count) {
         fail(capture, cell,
              fmt::format("one of its indices is out of range for {} genes; export the file again",
                          capture.cells.gene_count));
     }
-    ValueFlags flags(values);
-    if (flags.negative != 0 && !facts.first_negative) facts.first_negative = cell;
-    if (!sorted || flags.zero != 0) {
+
+    if (flags.negative && !facts.first_negative) facts.first_negative = cell;
+    if (flags.out_of_order || flags.zero) {
         const std::size_t length = sorters.local().sort(genes, values);
         genes = genes.first(length);
         values = values.first(length);
-        flags = ValueFlags(values);
+        flags = flags_of({genes, values});
     }
-    if (flags.infinite != 0) {
+    if (flags.infinite) {
         const std::size_t at =
             std::ranges::find_if(values, [](float value) { return !std::isfinite(value); }) - values.begin();
         fail(capture, cell,
              fmt::format("the value of {} is {}, which is not finite; export the raw counts",
                          shown(capture.gene_names[genes[at]]), values[at]));
     }
-    facts.fractional |= flags.fractional != 0;
+    facts.fractional |= flags.fractional;
     if (!genes.empty()) {
         facts.checksum += XXH3_64bits_withSeed(values.data(), values.size_bytes(),
                                                XXH3_64bits(genes.data(), genes.size_bytes()) + cell);

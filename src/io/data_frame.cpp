@@ -2,11 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "io/records.hpp"
 #include "io/source.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <map>
 
@@ -62,8 +63,10 @@ void read_gene_rows(const DenseLayout& layout, const Comm& comm, Capture& captur
         if (comm.size() > 1) keep_entries(values, mine);
         pieces.add({position, {}, std::move(values)});
     });
-    for (Piece& piece : pieces.sorted())
-        piece.majors = numbered_from(index.first_rows[piece.order], piece.runs.size());
+    for (Piece& piece : pieces.sorted()) {
+        const std::size_t first = index.first_rows[piece.order];
+        piece.majors = indices_of({first, first + piece.runs.size()});
+    }
     capture.gene_names = std::move(index.labels[layout.name_label]);
     capture.cells = pieces.assemble(Major::genes, mine.size(), capture.gene_names.size());
 
@@ -92,13 +95,13 @@ void read_cell_rows(const DenseLayout& layout, const Comm& comm, Capture& captur
             const std::size_t first = counted.first_rows.at(position);
             const std::size_t begin = std::clamp(mine.begin, first, first + values.size());
             const std::size_t end = std::clamp(mine.end, first, first + values.size());
-            values = select_cells(values, numbered_from(begin - first, end - begin));
+            values = select_cells(values, indices_of({begin - first, end - first}));
         }
         pieces.add({position, {}, std::move(values)});
     });
     std::size_t cells = 0;
     for (Piece& piece : pieces.sorted()) {
-        piece.majors = numbered_from(cells, piece.runs.size());
+        piece.majors = indices_of({cells, cells + piece.runs.size()});
         cells += piece.runs.size();
     }
     capture.barcodes = std::move(index.labels[0]);

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "io/dense_text.hpp"
 #include "io/names.hpp"
 #include "io/records.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {

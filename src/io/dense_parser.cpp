@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -7,6 +8,7 @@
 #include "io/names.hpp"
 #include "io/number_text.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
-#include "io/records.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {

@@ -3,8 +3,8 @@
 #include "io/folders.hpp"
 #include "io/hdf5_formats.hpp"
 #include "io/matrix_market.hpp"
-#include "io/records.hpp"
 #include "io/text_stream.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <lzf.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <map>

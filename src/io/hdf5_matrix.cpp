@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "io/hdf5_formats.hpp"
 #include "io/hdf5_tiles.hpp"
+#include "io/tile_scanner.hpp"
 #include "untwin/core/parallel.hpp"
 #include "untwin/io/limits.hpp"
 
@@ -18,65 +18,20 @@ constexpr std::size_t dense_cells_sampled = 64;
 /// Of a matrix compressed by gene, the values that a rank holds before it drops those of other ranks.
 constexpr std::int64_t batch_values = std::int64_t{1} << 21U;
 
-/// Gathers a batch of tiles into a piece, with a run for each row of each tile.
-class TileScanner {
-public:
-    void scan(const Tile& tile, std::size_t first_row, std::size_t first_column) {
-        const std::size_t width = tile.columns.size();
-        std::size_t count = offsets_.back();
-        if (indices_.size() < count + tile.rows.size() * width) {
-            indices_.resize(2 * count + tile.rows.size() * width);
-            values_.resize(indices_.size());
-        }
-        for (std::size_t row = 0; row < tile.rows.size(); ++row) {
-            const float* values = tile.values + row * tile.stride;
-            for (std::size_t start = 0; start < width; start += 64) {
-                for (auto left = nonzero_bits(values + start, std::min<std::size_t>(64, width - start));
-                     left != 0; left &= left - 1) {
-                    const std::size_t column = start + std::countr_zero(left);
-                    indices_[count] = static_cast<GeneId>(tile.columns.begin - first_column + column);
-                    values_[count++] = values[column];
-                }
-            }
-            if (count == offsets_.back()) continue;
-            majors_.push_back(static_cast<std::uint32_t>(tile.rows.begin - first_row + row));
-            offsets_.push_back(count);
-        }
-    }
-
-    Piece take(std::uint64_t order) {
-        return {order, std::exchange(majors_, {}),
-                copy_runs(std::exchange(offsets_, {0}), indices_.data(), values_.data())};
-    }
-
-private:
-    /// A bit for each of up to 64 values. The first loop is vectorised; the product gathers a bit from each
-    /// byte.
-    static std::uint64_t nonzero_bits(const float* values, std::size_t count) {
-        std::array<std::uint8_t, 64> flags{};
-        for (std::size_t at = 0; at < count; ++at) flags[at] = values[at] != 0 ? 1 : 0;
-        std::uint64_t bits = 0;
-        const auto words = std::bit_cast<std::array<std::uint64_t, 8>>(flags);
-        for (std::size_t word = 0; word < words.size(); ++word)
-            bits |= (words[word] * 0x0102040810204080U) >> 56U << (8 * word);
-        return bits;
-    }
-
-    std::vector<std::uint32_t> majors_;
-    std::vector<std::uint64_t> offsets_{0};
-    Buffer<GeneId> indices_;
-    Buffer<float> values_;
-};
-
 }  // namespace
 
 StoredMatrix::StoredMatrix(Node node, Major major, std::uint64_t cells, std::uint64_t genes)
     : node_(std::move(node)), major_(major), cells_(cells), genes_(genes) {
     check_size(node_.file(), node_.name(), cells, genes);
     if (!node_.is_group()) {
-        if (cells * genes <= limits::dense_values) return;
-        node_.fail(fmt::format("has over {} values, the limit for a dense matrix; save it as a sparse one",
-                               limits::dense_values));
+        if (cells * genes > limits::dense_values) {
+            node_.fail(
+                fmt::format("has over {} values, the limit for a dense matrix; save it as a sparse one",
+                            limits::dense_values));
+        }
+        const SparseCells first = sample();
+        nonzeros_ = first.nonzeros() * cells_ / first.size();
+        return;
     }
     const Node offsets = node_ / "indptr";
     const Node indices = node_ / "indices";
@@ -98,21 +53,19 @@ StoredMatrix::StoredMatrix(Node node, Major major, std::uint64_t cells, std::uin
         offsets.fail(fmt::format("runs from {} to {}, but the matrix holds {} values; export the file again",
                                  offsets_.front(), offsets_.back(), values));
     }
-}
-
-std::uint64_t StoredMatrix::nonzeros() const {
-    if (!is_dense()) return offsets_.back();
-    const SparseCells first = sample();
-    return first.nonzeros() * cells_ / first.size();
+    nonzeros_ = values;
 }
 
 SparseCells StoredMatrix::read(Range cells) const {
-    if (is_dense()) return read_dense(cells);
+    // The first cells may well be the smallest, and room that stays unused costs no memory.
+    if (is_dense())
+        return read_dense(
+            cells, std::min(2 * nonzeros_ / cells_ * cells.size(), std::filesystem::file_size(node_.file())));
     return major_ == Major::cells ? read_runs(cells) : read_by_gene(cells);
 }
 
 SparseCells StoredMatrix::sample() const {
-    if (is_dense()) return read_dense({0, std::min(cells_, dense_cells_sampled)});
+    if (is_dense()) return read_dense({0, std::min(cells_, dense_cells_sampled)}, 0);
     return read_runs(
         {0, static_cast<std::size_t>(std::lower_bound(offsets_.begin(), offsets_.end() - 1, values_sampled) -
                                      offsets_.begin())});
@@ -141,7 +94,7 @@ SparseCells StoredMatrix::read_by_gene(Range cells) const {
         genes.begin = genes.end;
         genes.end = std::lower_bound(offsets_.begin(), offsets_.end() - 1, offsets_[genes.begin] + batch) -
                     offsets_.begin();
-        Piece piece{genes.begin, numbered_from(genes.begin, genes.size()), read_runs(genes)};
+        Piece piece{genes.begin, indices_of(genes), read_runs(genes)};
         GeneId largest = 0;
         for (const GeneId cell : piece.runs.genes) largest = std::max(largest, cell);
         if (largest >= cells_)
@@ -153,17 +106,15 @@ SparseCells StoredMatrix::read_by_gene(Range cells) const {
     return pieces.assemble(Major::genes, cells.size(), genes_);
 }
 
-SparseCells StoredMatrix::read_dense(Range cells) const {
+SparseCells StoredMatrix::read_dense(Range cells, std::size_t expected) const {
     const bool by_cell = major_ == Major::cells;
-    const Range rows = by_cell ? cells : Range{0, genes_};
-    const Range columns = by_cell ? Range{0, genes_} : cells;
-    Pieces pieces;
-    PerThread<TileScanner> scanners;
+    AscendingPieces pieces(expected);
+    PerThread<TileScanner> scanners([&] { return TileScanner(major_, cells.begin); });
     for_each_tile(
-        node_, rows, columns, by_cell,
-        [&](const Tile& tile) { scanners.local().scan(tile, rows.begin, columns.begin); },
+        node_, by_cell ? cells : Range{0, genes_}, by_cell ? Range{0, genes_} : cells, by_cell,
+        [&](const Tile& tile) { scanners.local().scan(tile); },
         [&](std::size_t batch) { pieces.add(scanners.local().take(batch)); });
-    return pieces.assemble(major_, cells.size(), genes_);
+    return pieces.assemble(cells.size(), genes_);
 }
 
 Source source_of(StoredMatrix matrix, std::string format, std::string name) {

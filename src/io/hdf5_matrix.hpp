@@ -15,7 +15,7 @@ public:
     [[nodiscard]] std::size_t genes() const { return genes_; }
     [[nodiscard]] bool is_dense() const { return offsets_.empty(); }
     /// An estimate where the matrix is dense.
-    [[nodiscard]] std::uint64_t nonzeros() const;
+    [[nodiscard]] std::uint64_t nonzeros() const { return nonzeros_; }
 
     /// The values of `cells`, unchecked.
     [[nodiscard]] SparseCells read(Range cells) const;
@@ -25,12 +25,13 @@ public:
 private:
     [[nodiscard]] SparseCells read_runs(Range runs) const;
     [[nodiscard]] SparseCells read_by_gene(Range cells) const;
-    [[nodiscard]] SparseCells read_dense(Range cells) const;
+    [[nodiscard]] SparseCells read_dense(Range cells, std::size_t expected) const;
 
     Node node_;
     Major major_;
     std::size_t cells_;
     std::size_t genes_;
+    std::uint64_t nonzeros_ = 0;
     Buffer<std::int64_t> offsets_;
 };
 

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <limits>
 #include <mutex>
+#include <span>
 
 #include "untwin/core/buffer.hpp"
 #include "untwin/core/parallel.hpp"
@@ -17,6 +18,7 @@ namespace untwin::io {
 namespace {
 
 using Byte = unsigned char;
+using Corner = std::array<hsize_t, 2>;
 
 /// Of an array that is not stored in chunks, and the least that a batch of tiles holds.
 constexpr std::size_t tile_items = std::size_t{1} << 17U;
@@ -88,9 +90,18 @@ void unpack(Stored stored, Range items, To* __restrict out) {
     }
 }
 
+/// A tile as the library hands it over.
+struct Chunk {
+    Buffer<Byte> bytes;
+    bool compressed = false;
+    bool shuffled = false;
+    /// From one row to the next, in items.
+    std::size_t stride = 0;
+};
+
 /// One thread's space.
 struct Scratch {
-    Buffer<Byte> packed;
+    std::vector<Chunk> chunks;
     Buffer<Byte> plain;
     Buffer<float> values;
     std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> inflater{
@@ -117,36 +128,17 @@ public:
         direct_ = choose_type() && chunked && knows_filters(creation);
     }
 
-    /// The items of the tile at `row` and `column`, and how far apart its rows are.
-    std::pair<Stored, std::size_t> load(std::size_t row, std::size_t column, Scratch& scratch) const {
-        const std::array<hsize_t, 2> corner{row, column};
-        std::unique_lock guard(library_lock_);
-        prepare_hdf5();
-        hsize_t bytes = 0;
-        if (!direct_ || H5Dget_chunk_storage_size(node_.id(), corner.data(), &bytes) < 0 || bytes == 0) {
-            return load_through_library(corner, scratch);
+    /// Calls `visit` with each of `corners`, its items, and how far apart its rows are.
+    template <class Visit>
+    void load(std::span<const Corner> corners, Scratch& scratch, const Visit& visit) const {
+        // Threads take turns at the library, so small tiles are fetched several at a time.
+        const std::size_t at_once = divide_up(tile_items, tile[0] * tile[1]);
+        for (std::size_t first = 0; first < corners.size(); first += at_once) {
+            const auto some = corners.subspan(first, std::min(at_once, corners.size() - first));
+            fetch(some, scratch.chunks);
+            for (std::size_t at = 0; at < some.size(); ++at)
+                visit(some[at], decode(scratch.chunks[at], scratch), scratch.chunks[at].stride);
         }
-        const std::size_t items = tile[0] * tile[1];
-        if (bytes > file_bytes_ || items > bytes * limits::inflation / item_bytes_) node_.fail_as_corrupt();
-        scratch.packed.resize(bytes);
-        std::uint32_t skipped = 0;
-#if H5_VERSION_GE(2, 0, 0)
-        std::size_t capacity = bytes;
-        const herr_t status = H5Dread_chunk2(node_.id(), H5P_DEFAULT, corner.data(), &skipped,
-                                             scratch.packed.data(), &capacity);
-#else
-        const herr_t status =
-            H5Dread_chunk(node_.id(), H5P_DEFAULT, corner.data(), &skipped, scratch.packed.data());
-#endif
-        if (status < 0) node_.fail_as_corrupt();
-        guard.unlock();
-
-        const bool shuffled = shuffles_ && (skipped & 1U) == 0;
-        const bool compressed = codec_ != H5Z_FILTER_NONE && (skipped & (shuffles_ ? 2U : 1U)) == 0;
-        if (compressed) inflate(items * item_bytes_, scratch);
-        const Buffer<Byte>& result = compressed ? scratch.plain : scratch.packed;
-        if (result.size() != items * item_bytes_) node_.fail_as_corrupt();
-        return {{result.data(), shuffled ? items : 0}, tile[1]};
     }
 
     std::array<std::size_t, 2> tile{};
@@ -197,24 +189,63 @@ private:
         return true;
     }
 
-    std::pair<Stored, std::size_t> load_through_library(const std::array<hsize_t, 2>& corner,
-                                                        Scratch& scratch) const {
+    void fetch(std::span<const Corner> corners, std::vector<Chunk>& chunks) const {
+        chunks.resize(corners.size());
+        const std::lock_guard guard(library_lock_);
+        prepare_hdf5();
+        for (std::size_t at = 0; at < corners.size(); ++at) {
+            hsize_t bytes = 0;
+            if (direct_ && H5Dget_chunk_storage_size(node_.id(), corners[at].data(), &bytes) >= 0 &&
+                bytes > 0) {
+                fetch_as_stored(corners[at], bytes, chunks[at]);
+            } else {
+                fetch_decoded(corners[at], chunks[at]);
+            }
+        }
+    }
+
+    [[nodiscard]] Stored decode(const Chunk& chunk, Scratch& scratch) const {
+        if (chunk.compressed) inflate(chunk.bytes, scratch);
+        return {chunk.compressed ? scratch.plain.data() : chunk.bytes.data(),
+                chunk.shuffled ? tile[0] * tile[1] : 0};
+    }
+
+    void fetch_as_stored(const Corner& corner, std::size_t bytes, Chunk& chunk) const {
+        const std::size_t items = tile[0] * tile[1];
+        if (bytes > file_bytes_ || items > bytes * limits::inflation / item_bytes_) node_.fail_as_corrupt();
+        chunk.bytes.resize(bytes);
+        std::uint32_t skipped = 0;
+#if H5_VERSION_GE(2, 0, 0)
+        const herr_t status =
+            H5Dread_chunk2(node_.id(), H5P_DEFAULT, corner.data(), &skipped, chunk.bytes.data(), &bytes);
+#else
+        const herr_t status =
+            H5Dread_chunk(node_.id(), H5P_DEFAULT, corner.data(), &skipped, chunk.bytes.data());
+#endif
+        chunk.shuffled = shuffles_ && (skipped & 1U) == 0;
+        chunk.compressed = codec_ != H5Z_FILTER_NONE && (skipped & (shuffles_ ? 2U : 1U)) == 0;
+        chunk.stride = tile[1];
+        if (status < 0 || (!chunk.compressed && bytes != items * item_bytes_)) node_.fail_as_corrupt();
+    }
+
+    void fetch_decoded(const Corner& corner, Chunk& chunk) const {
         const std::array<hsize_t, 2> size{std::min<hsize_t>(tile[0], shape_[0] - corner[0]),
                                           std::min<hsize_t>(tile[1], shape_[1] - corner[1])};
         if (size[0] * size[1] > UINT32_MAX) node_.fail_as_corrupt();
-        scratch.plain.resize(size[0] * size[1] * item_bytes_);
+        chunk.bytes.resize(size[0] * size[1] * item_bytes_);
         const Handle in_file = H5Dget_space(node_.id());
         const Handle in_memory = H5Screate_simple(rank_, size.data(), nullptr);
         if (H5Sselect_hyperslab(in_file, H5S_SELECT_SET, corner.data(), nullptr, size.data(), nullptr) < 0 ||
-            H5Dread(node_.id(), memory_type_, in_memory, in_file, H5P_DEFAULT, scratch.plain.data()) < 0) {
+            H5Dread(node_.id(), memory_type_, in_memory, in_file, H5P_DEFAULT, chunk.bytes.data()) < 0) {
             node_.fail_as_corrupt();
         }
-        return {{scratch.plain.data(), 0}, size[1]};
+        chunk.compressed = chunk.shuffled = false;
+        chunk.stride = size[1];
     }
 
-    void inflate(std::size_t bytes, Scratch& scratch) const {
+    void inflate(const Buffer<Byte>& packed, Scratch& scratch) const {
+        const std::size_t bytes = tile[0] * tile[1] * item_bytes_;
         scratch.plain.resize(bytes);
-        const Buffer<Byte>& packed = scratch.packed;
         const bool whole =
             codec_ == lzf_filter
                 ? lzf_decompress(packed.data(), static_cast<unsigned>(packed.size()), scratch.plain.data(),
@@ -241,8 +272,9 @@ Range tiles_over(Range items, std::size_t size) {
     return items.size() == 0 ? Range{} : Range{items.begin / size, divide_up(items.end, size)};
 }
 
-Range part_in_tile(Range items, std::size_t tile, std::size_t size) {
-    return {std::max(items.begin, tile * size), std::min(items.end, (tile + 1) * size)};
+/// Those of `items` that lie in the tile of length `size` that begins at `first`.
+Range part_in_tile(Range items, std::size_t first, std::size_t size) {
+    return {std::max(items.begin, first), std::min(items.end, first + size)};
 }
 
 }  // namespace
@@ -257,12 +289,14 @@ void read_numbers(const Node& list, Range range, T* out) {
     const std::size_t grain =
         std::clamp<std::size_t>(tiles.size() / thread_count() / 8, 1, divide_up(8 * tile_items, size));
     parallel_ranges(tiles.size(), grain, [&](Range batch) {
-        for (std::size_t tile = tiles.begin + batch.begin; tile < tiles.begin + batch.end; ++tile) {
-            const Range part = part_in_tile(range, tile, size);
-            array.unpack_items(array.load(tile * size, 0, scratch.local()).first,
-                               {part.begin - tile * size, part.end - tile * size},
+        std::vector<Corner> corners;
+        for (std::size_t index = batch.begin; index < batch.end; ++index)
+            corners.push_back({(tiles.begin + index) * size, 0});
+        array.load(corners, scratch.local(), [&](Corner corner, Stored stored, std::size_t /*stride*/) {
+            const Range part = part_in_tile(range, corner[0], size);
+            array.unpack_items(stored, {part.begin - corner[0], part.end - corner[0]},
                                out + (part.begin - range.begin));
-        }
+        });
     });
 }
 
@@ -283,23 +317,26 @@ void for_each_tile(const Node& array, Range rows, Range columns, bool along_rows
     const Range down = tiles_over(rows, height);
     const Range across = tiles_over(columns, width);
     PerThread<Scratch> scratches;
-    parallel_ranges(down.size() * across.size(), divide_up(8 * tile_items, height * width), [&](Range batch) {
-        Scratch& scratch = scratches.local();
+    std::size_t grain = divide_up(8 * tile_items, height * width);
+    const std::size_t strip = std::max<std::size_t>((along_rows ? across : down).size(), 1);
+    if (strip <= 8 * grain) grain = round_up(grain, strip);
+    parallel_ranges(down.size() * across.size(), grain, [&](Range batch) {
+        std::vector<Corner> corners;
         for (std::size_t index = batch.begin; index < batch.end; ++index) {
-            const std::size_t row = down.begin + (along_rows ? index / across.size() : index % down.size());
-            const std::size_t column =
-                across.begin + (along_rows ? index % across.size() : index / down.size());
-            Tile tile{part_in_tile(rows, row, height), part_in_tile(columns, column, width)};
-            const auto [stored, stride] = tiled.load(row * height, column * width, scratch);
-            const std::size_t first =
-                (tile.rows.begin - row * height) * stride + tile.columns.begin - column * width;
+            const std::size_t row = down.begin + (along_rows ? index / strip : index % strip);
+            const std::size_t column = across.begin + (along_rows ? index % strip : index / strip);
+            corners.push_back({row * height, column * width});
+        }
+        Scratch& scratch = scratches.local();
+        tiled.load(corners, scratch, [&](Corner corner, Stored stored, std::size_t stride) {
+            Tile tile{part_in_tile(rows, corner[0], height), part_in_tile(columns, corner[1], width), stride};
+            const std::size_t first = (tile.rows.begin - corner[0]) * stride + tile.columns.begin - corner[1];
             scratch.values.resize((tile.rows.size() - 1) * stride + tile.columns.size());
             tiled.unpack_items(stored, {first, first + scratch.values.size()}, scratch.values.data());
-            tile.stride = stride;
             tile.values = scratch.values.data();
             visit(tile);
-        }
-        end_batch(batch.begin);
+        });
+        end_batch(batch.begin / grain);
     });
 }
 

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <functional>
-#include <span>
 
 #include "io/hdf5.hpp"
 #include "untwin/core/range.hpp"
@@ -30,8 +29,9 @@ struct Tile {
 [[nodiscard]] std::array<std::size_t, 2> tile_shape(const Node& array);
 
 /// Covers `rows` by `columns` of an array with tiles, and visits them inside a parallel loop. Tiles come in
-/// numbered batches: one thread visits those of a batch in order, and then calls `end_batch`. Batches follow
-/// the rows where `along_rows` is true, and else the columns.
+/// batches numbered from zero: one thread visits those of a batch in order, and then calls `end_batch`.
+/// Batches follow the rows where `along_rows` is true, and else the columns. They hold whole ones, unless
+/// that would make them huge.
 void for_each_tile(const Node& array, Range rows, Range columns, bool along_rows,
                    const std::function<void(const Tile&)>& visit,
                    const std::function<void(std::size_t)>& end_batch);

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "io/hdf5_tiles.hpp"
-#include "io/records.hpp"
 #include "io/source.hpp"
 #include "io/value_kind.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {

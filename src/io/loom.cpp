@@ -1,11 +1,12 @@
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 
 #include "io/data_frame.hpp"
 #include "io/hdf5_formats.hpp"
 #include "io/layers.hpp"
 #include "io/names.hpp"
-#include "io/records.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {
@@ -16,22 +17,14 @@ StoredMatrix open_matrix(const Node& matrix) {
     return {matrix, Major::genes, shape[1], shape[0]};
 }
 
-void append_utf8(std::string& text, std::uint32_t code) {
-    const unsigned following = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text += static_cast<char>((following == 0 ? 0U : 0xFF80U >> following) | code >> (6 * following));
-    for (unsigned left = following; left-- > 0;)
-        text += static_cast<char>(0x80U | ((code >> (6 * left)) & 0x3FU));
-}
-
 /// Version 2 of the format spells letters beyond ASCII as `&#233;`.
 void undo_references(std::string& text) {
     for (std::size_t at = 0; (at = text.find("&#", at)) != std::string::npos; ++at) {
         std::uint32_t code = 0;
         const char* end = std::from_chars(text.data() + at + 2, text.data() + text.size(), code).ptr;
         if (*end != ';' || code < 0x80 || code > 0x10FFFF) continue;
-        std::string letter;
-        append_utf8(letter, code);
-        text.replace(at, end + 1 - (text.data() + at), letter);
+        text.replace(at, end + 1 - (text.data() + at),
+                     boost::locale::conv::utf_to_utf<char>(&code, &code + 1));
     }
 }
 

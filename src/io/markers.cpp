@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
-#include <cmath>
+#include <algorithm>
 #include <map>
 
 #include "io/records.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/annotations.hpp"
 #include "untwin/io/text_table.hpp"
 
@@ -35,9 +36,9 @@ std::size_t find_gene_column(const TextTable& table) {
                                    "symbol", "feature", "features", "gene_id", "gene_ids", "x"});
     if (named) return *named;
     const bool numbered = !table.header.empty() && table.header.size() > 1 && table.header[0].empty() &&
-                          io::to_number(table.rows[0][0]) && !io::to_number(table.rows[0][1]);
+                          to_number(table.rows[0][0]) && !to_number(table.rows[0][1]);
     if (numbered) return 1;
-    if (!table.header.empty() && io::to_number(table.rows[0][0]))
+    if (!table.header.empty() && to_number(table.rows[0][0]))
         throw InputError(table.path, "header", "has no column of genes; name that column 'gene'");
     return 0;
 }
@@ -46,10 +47,10 @@ double fold_change_of(const TextTable& table, std::size_t row, std::size_t colum
     std::string text = table.rows[row][column];
     if (io::is_missing(text)) return 0;
     std::ranges::replace(text, ',', '.');  // No fold change has thousands, so this is a decimal comma.
-    if (const auto number = io::to_number(text)) return *number;
+    if (const auto number = to_number(text)) return *number;
     throw InputError(table.path, fmt::format("line {}", table.lines[row]),
                      fmt::format("the fold change {} is not a number; export the table again",
-                                 io::shown(table.rows[row][column])));
+                                 shown(table.rows[row][column])));
 }
 
 /// Keeps each cluster's most up-regulated rows, in the order of the file.

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include "io/folders.hpp"
 #include "io/matrix_market.hpp"
 #include "io/names.hpp"
 #include "io/records.hpp"
 #include "io/text_stream.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/limits.hpp"
 
 namespace untwin::io {

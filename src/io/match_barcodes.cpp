@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
+#include <numeric>
 #include <unordered_map>
 
-#include "io/records.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/annotations.hpp"
 
 namespace untwin {
@@ -57,7 +59,7 @@ public:
             throw InputError(
                 others_file, "",
                 fmt::format("the barcode {} is a duplicate; give each cell one row, and a name of its own",
-                            io::shown(others[other])));
+                            shown(others[other])));
         }
         for (std::size_t cell = 0; cell < barcodes.size(); ++cell) {
             if (const auto found = index_of.find(barcodes[cell]); found != index_of.end())
@@ -108,6 +110,11 @@ std::vector<std::int64_t> match_barcodes(std::span<const std::string> barcodes,
                                          const std::filesystem::path& others_file,
                                          std::vector<std::string>& notes) {
     if (others.empty()) throw InputError(others_file, "", "has no cells; check that it was saved whole");
+    if (std::ranges::equal(barcodes, others)) {
+        std::vector<std::int64_t> same(barcodes.size());
+        std::iota(same.begin(), same.end(), 0);
+        return same;
+    }
     Matcher matcher(barcodes, others, others_file);
     matcher.match_by(as_r_name, as_r_name);
     if (matcher.count == 0) matcher.match_by(without_cluster, as_r_name);
@@ -122,8 +129,8 @@ std::vector<std::int64_t> match_barcodes(std::span<const std::string> barcodes,
             others_file, "",
             fmt::format("only {} of its {} barcodes are among the input's {}: it has {}, the input has {}; "
                         "give the table of this capture, with the same prefixes and suffixes",
-                        matcher.count, others.size(), barcodes.size(), io::shown(others.back()),
-                        io::shown(barcodes[ours])));
+                        matcher.count, others.size(), barcodes.size(), shown(others.back()),
+                        shown(barcodes[ours])));
     }
     if (matcher.count < barcodes.size()) {
         notes.push_back(fmt::format("{} of the input's {} cells are not in {}",

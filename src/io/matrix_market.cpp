@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cmath>
@@ -9,6 +10,7 @@
 #include "io/number_text.hpp"
 #include "io/text_stream.hpp"
 #include "untwin/core/parallel.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/limits.hpp"
 
 namespace untwin::io {
@@ -17,12 +19,18 @@ namespace {
 /// `1 1` and the line's end.
 constexpr std::size_t shortest_entry = 4;
 
+/// Takes the next word from the front of `rest`; empty where none is left.
+std::string_view take_word(std::string_view& rest) {
+    const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+    const auto first = std::ranges::find_if_not(rest, is_blank);
+    const std::string_view word(first, std::find_if(first, rest.end(), is_blank));
+    rest = {word.end(), rest.end()};
+    return word;
+}
+
 std::vector<std::string_view> words_of(std::string_view line) {
     std::vector<std::string_view> words;
-    for (std::size_t at = 0; (at = line.find_first_not_of(" \t", at)) != std::string_view::npos;
-         at += words.back().size()) {
-        words.push_back(line.substr(at, line.find_first_of(" \t", at) - at));
-    }
+    for (std::string_view word; !(word = take_word(line)).empty();) words.push_back(word);
     return words;
 }
 
@@ -196,18 +204,12 @@ private:
     [[nodiscard, gnu::noinline]] std::optional<Entry> read_any_entry(std::string_view line,
                                                                      const TextBlock& block) const {
         std::string_view rest = line;
-        const auto take_word = [&] {
-            const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
-            const auto first = std::ranges::find_if_not(rest, is_blank);
-            const std::string_view word(first, std::find_if(first, rest.end(), is_blank));
-            rest = {word.end(), rest.end()};
-            return word;
-        };
-        const auto first = take_word();
+        const auto first = take_word(rest);
         if (first.empty() || first.starts_with('%')) return std::nullopt;
         const auto row = to_whole(first);
-        const auto column = to_whole(take_word());
-        const auto value = static_cast<float>(header_->pattern ? 1 : to_number(take_word()).value_or(NAN));
+        const auto column = to_whole(take_word(rest));
+        const auto value =
+            static_cast<float>(header_->pattern ? 1 : to_number(take_word(rest)).value_or(NAN));
         if (row && column && std::isfinite(value)) return Entry{*row, *column, value};
         fail(block.position_of(line.data()), fmt::format("{} is not a row, a column and a finite value; the "
                                                          "file is truncated or corrupt, so export it again",

@@ -1,6 +1,8 @@
 #include "io/names.hpp"
 
+#include <algorithm>
 #include "io/records.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
-#include <cstring>
+#include <memory>
 #include <random>
 
 #include "io/descriptor.hpp"
@@ -44,12 +45,19 @@ void write_whole(const std::filesystem::path& path,
     }
 }
 
-void write_text(const std::filesystem::path& path, std::string_view text) {
+void write_stream(const std::filesystem::path& path, const std::function<void(std::FILE*)>& print) {
     write_whole(path, [&](const std::filesystem::path& temporary) {
-        std::FILE* file = std::fopen(temporary.c_str(), "wbx");
-        if (file == nullptr) throw_errno();
-        const bool written = text.empty() || std::fwrite(text.data(), text.size(), 1, file) == 1;
-        if (std::fclose(file) != 0 || !written) throw_errno();
+        const auto close = [](std::FILE* open) { std::fclose(open); };
+        std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(temporary.c_str(), "wbx"), close);
+        if (!file) throw_errno();
+        print(file.get());
+        if (std::ferror(file.get()) != 0 || std::fclose(file.release()) != 0) throw_errno();
+    });
+}
+
+void write_text(const std::filesystem::path& path, std::string_view text) {
+    write_stream(path, [&](std::FILE* file) {
+        if (!text.empty()) std::fwrite(text.data(), text.size(), 1, file);
     });
 }
 

@@ -1,7 +1,6 @@
 #include "io/pieces.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "untwin/core/parallel.hpp"
 
@@ -131,16 +130,10 @@ SparseCells AscendingPieces::assemble(std::size_t cells, std::size_t genes) {
     joined_.offsets.resize(cells + 1, joined_.nonzeros());
     if (waiting_.empty()) return std::move(joined_);
     Pieces pieces;
-    pieces.add({0, numbered_from(0, cells), std::move(joined_)});
+    pieces.add({0, indices_of({0, cells}), std::move(joined_)});
     for (auto& [order, piece] : waiting_)
         pieces.add({order + 1, std::move(piece.majors), std::move(piece.runs)});
     return pieces.assemble(Major::cells, cells, genes);
-}
-
-std::vector<std::uint32_t> numbered_from(std::size_t first, std::size_t count) {
-    std::vector<std::uint32_t> numbers(count);
-    std::iota(numbers.begin(), numbers.end(), static_cast<std::uint32_t>(first));
-    return numbers;
 }
 
 SparseCells copy_runs(std::vector<std::uint64_t> offsets, const GeneId* indices, const float* values) {

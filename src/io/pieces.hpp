@@ -58,9 +58,6 @@ private:
     SparseCells joined_;
 };
 
-/// `first`, the number after it, and so on.
-[[nodiscard]] std::vector<std::uint32_t> numbered_from(std::size_t first, std::size_t count);
-
 /// Runs in memory of just their size, from scratch space.
 [[nodiscard]] SparseCells copy_runs(std::vector<std::uint64_t> offsets, const GeneId* indices,
                                     const float* values);

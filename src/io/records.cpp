@@ -2,19 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
+#include <algorithm>
 #include <map>
 
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin::io {
 namespace {
 
 constexpr std::size_t rows_sampled = 40;
-
-char to_lower(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
 
 void skip_blanks(std::string_view& text, char separator) {
     while (!text.empty() && text.front() != separator && (text.front() == ' ' || text.front() == '\t'))
@@ -94,52 +91,14 @@ Trial best_trial(std::string_view text) {
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    std::ranges::transform(lower, lower.begin(), to_lower);
-    return lower;
-}
-
-bool is_named(std::string_view text, std::initializer_list<std::string_view> names) {
-    const auto fold = [](char letter) {
-        return letter == '-' || letter == '.' || letter == ' ' ? '_' : to_lower(letter);
-    };
-    return std::ranges::any_of(
-        names, [&](std::string_view name) { return std::ranges::equal(text, name, {}, fold, fold); });
-}
-
 bool is_missing(std::string_view text) {
     return text.empty() || text == "NA" || is_named(text, {"nan", "<na>", "n/a", "#n/a", "null"});
-}
-
-std::optional<double> to_number(std::string_view text) {
-    if (text.starts_with('+')) text.remove_prefix(1);
-    double number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-    return number;
 }
 
 bool is_formula(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of("' \t\r\n"), text.size()));
     return text.size() > 1 && std::string_view("=+-@").find(text.front()) != std::string_view::npos &&
            !to_number(text);
-}
-
-std::string shown(std::string_view text) {
-    constexpr std::size_t longest = 60;
-    std::string clean(text.substr(0, longest));
-    std::ranges::replace_if(
-        clean, [](unsigned char letter) { return letter < ' '; }, ' ');
-    return fmt::format("'{}{}'", clean, text.size() > longest ? "..." : "");
-}
-
-std::string shown(std::span<const std::string> texts) {
-    constexpr std::size_t most = 12;
-    std::string list;
-    for (const auto& text : texts.first(std::min(most, texts.size())))
-        list += (list.empty() ? "" : ", ") + shown(text);
-    return texts.size() > most ? list + ", ..." : list;
 }
 
 bool take_field(std::string_view& text, char separator, std::string& field) {

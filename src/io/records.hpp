@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <filesystem>
-#include <initializer_list>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,24 +18,11 @@ namespace untwin::io {
     return letter >= '0' && letter <= '9';
 }
 
-[[nodiscard]] std::string lower_case(std::string_view text);
-
-/// Whether `text` is one of `names`, whatever the letter case and with `_`, `-`, `.` and space alike.
-[[nodiscard]] bool is_named(std::string_view text, std::initializer_list<std::string_view> names);
-
 /// Empty, or a word that R, pandas or Excel write for a missing value.
 [[nodiscard]] bool is_missing(std::string_view text);
 
-/// The number that all of `text` spells; infinities and NaN too.
-[[nodiscard]] std::optional<double> to_number(std::string_view text);
-
 /// Whether a spreadsheet would run `text`, leading apostrophes aside, as a formula.
 [[nodiscard]] bool is_formula(std::string_view text);
-
-/// A user's text for a message: in quotes, and cut where it is long.
-[[nodiscard]] std::string shown(std::string_view text);
-/// The first few of a list, likewise.
-[[nodiscard]] std::string shown(std::span<const std::string> texts);
 
 /// Takes one field from the front of `text`, unquoted and trimmed, and leaves `text` at the separator or line
 /// end that follows. Returns false where a quote is never closed.

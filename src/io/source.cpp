@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "io/pieces.hpp"
-#include "io/records.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/limits.hpp"
 
 namespace untwin::io {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "untwin/io/capture.hpp"
-#include "untwin/io/survey.hpp"
 
 // The readers of each format. None communicates.
 

@@ -19,13 +19,11 @@ namespace {
 constexpr std::size_t input_bytes = std::size_t{128} << 10U;
 /// Small enough to be parsed from the cache that it was read into.
 constexpr std::size_t block_bytes = std::size_t{256} << 10U;
+/// Threads take turns at the inflater, which idles while the next one wakes. Larger blocks mean fewer turns.
+constexpr std::size_t gzipped_block_bytes = 4 * block_bytes;
 constexpr std::size_t head_step = std::size_t{32} << 10U;
 constexpr std::string_view gzip_mark = "\x1f\x8b";
 constexpr std::uint64_t no_end = std::numeric_limits<std::uint64_t>::max();
-
-[[noreturn]] void throw_unreadable(const std::filesystem::path& path) {
-    throw InputError(path, "", fmt::format("cannot be read ({}); check the path", std::strerror(errno)));
-}
 
 void check_line_length(const std::filesystem::path& path, std::size_t bytes) {
     if (bytes <= limits::line_bytes) return;
@@ -81,12 +79,13 @@ private:
         buffer.assign(rest_.begin(), rest_.end());
         std::size_t size = rest_.size();
         std::size_t cut = 0;
+        const std::size_t step = stream_.gzipped() ? gzipped_block_bytes : block_bytes;
         while (cut == 0) {
             check_line_length(path_, size);
-            buffer.resize(size + block_bytes + 1 + TextBlock::padding);
+            buffer.resize(size + step + 1 + TextBlock::padding);
             const std::size_t old = size;
-            size += stream_.read(buffer.data() + size, block_bytes);
-            drained_ = size < old + block_bytes;
+            size += stream_.read(buffer.data() + size, step);
+            drained_ = size < old + step;
             if (drained_) buffer[size++] = '\n';
             for (cut = size; cut > old && !ends_line(buffer[cut - 1]);) --cut;
             if (cut == old) cut = 0;

@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
 #include "io/records.hpp"
 #include "io/text_stream.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/limits.hpp"
 
 namespace untwin {
@@ -12,7 +15,7 @@ namespace untwin {
 std::optional<std::size_t> TextTable::find(std::initializer_list<std::string_view> names) const {
     for (const auto name : names) {
         for (std::size_t column = 0; column < header.size(); ++column) {
-            if (io::is_named(header[column], {name})) return column;
+            if (is_named(header[column], {name})) return column;
         }
     }
     return std::nullopt;
@@ -45,12 +48,21 @@ TextTable read_table(const std::filesystem::path& path, Header header) {
                             limits::table_fields));
         }
         table.lines.push_back(record.line);
-        table.rows.push_back(std::move(record.fields));
+        table.rows.push_back(std::exchange(record.fields, {}));
+        record.fields.reserve(width);
     }
     if (table.rows.empty()) throw InputError(path, "", "is empty; check that it was saved whole");
     for (auto& row : table.rows) row.resize(width);
     if (header == Header::present) table.take_header();
     return table;
+}
+
+std::vector<std::string> read_lines(const std::filesystem::path& path) {
+    const std::string text = io::read_text(path);
+    io::RecordReader reader(text, '\0');
+    std::vector<std::string> lines;
+    for (io::Record record; reader.next(record, path);) lines.push_back(std::move(record.fields[0]));
+    return lines;
 }
 
 void TextTable::take_header() {

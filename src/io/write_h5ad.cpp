@@ -5,7 +5,6 @@
 #include "io/anndata_write.hpp"
 #include "io/cell_feed.hpp"
 #include "io/formats.hpp"
-#include "io/pieces.hpp"
 #include "untwin/io/output.hpp"
 
 namespace untwin {
@@ -101,7 +100,7 @@ void write_h5ad(const fs::path& path, const Capture& capture, const std::vector<
         });
         return;
     }
-    const auto all = io::numbered_from(0, capture.barcodes.size());
+    const auto all = indices_of({0, capture.barcodes.size()});
     io::CellFeed feed(capture, all, comm);
     feed.run([&] {
         write_whole(path, [&](const fs::path& temporary) {

@@ -46,20 +46,10 @@ SparseCells copy_cells(const Counts& counts, std::size_t most_genes) {
     return cells;
 }
 
-/// The clusters of the cells of all ranks.
+/// The clusters of the cells of all ranks. A rank that gives none has `cells` cells without one.
 Labels gather_clusters(std::span<const std::string> mine, std::size_t cells, const Comm& comm) {
-    std::string joined;
-    std::vector<std::size_t> lengths(cells);
-    for (std::size_t cell = 0; cell < mine.size(); ++cell) {
-        joined += mine[cell];
-        lengths[cell] = mine[cell].size();
-    }
-    joined = comm.gather_all(joined);
-    std::vector<std::string> names;
-    std::size_t start = 0;
-    for (const std::size_t length : comm.gather_all(lengths))
-        names.push_back(joined.substr(std::exchange(start, start + length), length));
-    return Labels::from_texts(names);
+    const std::vector<std::string> none(mine.empty() ? cells : 0);
+    return Labels::from_texts(comm.gather_texts(mine.empty() ? none : mine));
 }
 
 CallOptions call_options(const Settings& settings) {
@@ -88,12 +78,7 @@ Doublets call_on(const Counts& counts, const Comm& comm, const Settings& setting
     const auto most_genes = static_cast<std::size_t>(comm.max(static_cast<double>(counts.genes)));
     Capture capture =
         capture_from_cells(comm.all_or_none([&] { return copy_cells(counts, most_genes); }), comm);
-    const Range mine = [&] {
-        Shard shard(comm, std::move(capture.cells));
-        const Range owned = shard.owned();
-        capture.cells = std::move(shard).release();
-        return owned;
-    }();
+    const Range mine = comm.place_of(capture.cells.size());
     if (Labels clusters = gather_clusters(counts.clusters, mine.size(), comm); !clusters.names.empty()) {
         options.clusters = "clusters";
         capture.columns[options.clusters] = std::move(clusters);

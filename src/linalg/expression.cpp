@@ -2,6 +2,7 @@
 
 #include "untwin/core/parallel.hpp"
 #include "untwin/linalg/kernels.hpp"
+#include "untwin/matrix/gene_filter.hpp"
 
 namespace untwin {
 

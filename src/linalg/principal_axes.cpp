@@ -7,6 +7,8 @@
 #include "untwin/core/parallel.hpp"
 #include "untwin/core/random.hpp"
 #include "untwin/linalg/kernels.hpp"
+#include "untwin/matrix/gene_filter.hpp"
+#include "untwin/shard/shard.hpp"
 
 namespace untwin {
 namespace {
@@ -60,20 +62,14 @@ Table<float> orthonormal(const Table<float>& table) {
     return product(table, spectrum.vectors);
 }
 
-Table<float> product(const SparseCells& rows, const Table<float>& right) {
-    auto result = Table<float>::unset(rows.size(), right.columns());
-    parallel_ranges(rows.size(), rows_per_task, [&](Range range) {
-        for (std::size_t row = range.begin; row < range.end; ++row)
-            project(rows[row], right, result.row(row));
+/// Each rank multiplies its own `range` of its `rows`, and all get all.
+Table<float> product(const SparseCells& rows, Range range, const Table<float>& right, const Comm& comm) {
+    auto result = Table<float>::unset(range.size(), right.columns());
+    parallel_ranges(range.size(), rows_per_task, [&](Range part) {
+        for (std::size_t at = part.begin; at < part.end; ++at)
+            project(rows[range.begin + at], right, result.row(at));
     });
-    return result;
-}
-
-Table<float> scale_rows(Table<float> table, std::span<const float> scales) {
-    for (std::size_t row = 0; row < table.rows(); ++row) {
-        for (float& value : table.row(row)) value *= scales[row];
-    }
-    return table;
+    return gather_all(comm, std::move(result));
 }
 
 Table<float> centred(Table<float> table) {
@@ -96,36 +92,27 @@ void PrincipalAxes::locate(CellView cell, std::span<float> out) const {
     for (std::size_t axis = 0; axis < centre.size(); ++axis) out[axis] -= centre[axis];
 }
 
-PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options) {
-    const SparseCells by_gene = transposed(cells);
+PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
+                             const Comm& comm) {
+    const Range my_genes = comm.share(cells.gene_count);
+    const SparseCells by_gene =
+        comm.size() == 1 ? transposed(cells) : transposed(select_genes(cells, indices_of(my_genes)));
     const auto cell_count = static_cast<double>(cells.size());
-    std::vector<float> means(cells.gene_count);
-    std::vector<float> scales(cells.gene_count, 1);
-    parallel_ranges(cells.gene_count, rows_per_task, [&](Range range) {
-        for (std::size_t gene = range.begin; gene < range.end; ++gene) {
-            double sum = 0;
-            double squares = 0;
-            for (const double value : by_gene[gene].values) {
-                sum += value;
-                squares += value * value;
-            }
-            means[gene] = static_cast<float>(sum / cell_count);
-            const double variance = (squares - sum * sum / cell_count) / std::max(cell_count - 1, 1.0);
-            if (options.standardise)
-                scales[gene] = variance > 1e-12 ? static_cast<float>(1 / std::sqrt(variance)) : 0;
-        }
-    });
+    std::vector<float> means(my_genes.size());
+    for (std::size_t gene = 0; gene < means.size(); ++gene)
+        means[gene] = static_cast<float>(by_gene[gene].total() / cell_count);
+    means = comm.gather_all(means);
 
     auto basis = Table<float>::unset(cells.gene_count, padded_columns(options.components + spare_axes));
     Rng rng(options.seed, "principal axes");
     for (float& value : basis.values()) value = static_cast<float>(rng.uniform() - 0.5);
-    const auto coordinates = [&] { return centred(product(cells, scale_rows(basis, scales))); };
+    const auto coordinates = [&] { return centred(product(cells, comm.share(cells.size()), basis, comm)); };
     for (std::size_t iteration = 0; iteration < options.iterations; ++iteration) {
         // The coordinates are centred, so the genes' means drop out of the product with the transpose.
-        basis = orthonormal(scale_rows(product(by_gene, coordinates()), scales));
+        basis = orthonormal(product(by_gene, {0, by_gene.size()}, coordinates(), comm));
     }
     const Spectrum spectrum = column_spectrum(coordinates());
-    const Table<float> axes = scale_rows(product(basis, spectrum.vectors), scales);
+    const Table<float> axes = product(basis, spectrum.vectors);
 
     PrincipalAxes result{Table<float>(cells.gene_count, padded_columns(options.components)), means, {}, {}};
     for (std::size_t gene = 0; gene < cells.gene_count; ++gene) {

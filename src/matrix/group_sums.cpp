@@ -5,22 +5,15 @@
 #include <mutex>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/matrix/labels.hpp"
 
 namespace untwin {
 
-std::vector<Membership> memberships(std::span<const std::int32_t> codes) {
-    std::vector<Membership> result;
-    for (CellId cell = 0; cell < codes.size(); ++cell) {
-        if (codes[cell] >= 0) result.push_back({static_cast<std::uint32_t>(codes[cell]), cell});
-    }
-    return result;
-}
-
-void add_by_group(std::vector<Membership> changes, Table<std::int64_t>& sums,
-                  const std::function<void(const Membership&, std::int64_t* row)>& add) {
-    std::ranges::stable_sort(changes, {}, &Membership::group);
+void add_by_group(std::span<const std::int32_t> rows, Table<std::int64_t>& sums,
+                  const std::function<void(CellId, std::int64_t* row)>& add) {
+    const std::vector<CellId> order = order_by_code(rows, sums.rows());
     struct Partial {
-        std::optional<std::uint32_t> group;
+        std::optional<std::int32_t> group;
         Buffer<std::int64_t> row;
     };
     std::vector<std::mutex> locks(sums.rows());
@@ -32,12 +25,12 @@ void add_by_group(std::vector<Membership> changes, Table<std::int64_t>& sums,
         std::ranges::fill(partial.row, 0);
     };
     PerThread<Partial> partials([&] { return Partial{{}, Buffer<std::int64_t>(sums.columns(), 0)}; });
-    parallel_ranges(changes.size(), 128, [&](Range range) {
+    parallel_ranges(order.size(), 128, [&](Range range) {
         Partial& partial = partials.local();
-        for (const Membership& change : std::span(changes).subspan(range.begin, range.size())) {
-            if (partial.group != change.group) flush(partial);
-            partial.group = change.group;
-            add(change, partial.row.data());
+        for (const CellId cell : std::span(order).subspan(range.begin, range.size())) {
+            if (partial.group != rows[cell]) flush(partial);
+            partial.group = rows[cell];
+            add(cell, partial.row.data());
         }
     });
     partials.for_each(flush);

@@ -48,11 +48,7 @@ std::vector<std::size_t> Labels::sizes() const {
 }
 
 std::vector<std::vector<std::uint32_t>> Labels::members() const {
-    std::vector<std::vector<std::uint32_t>> result(names.size());
-    for (std::uint32_t item = 0; item < codes.size(); ++item) {
-        if (codes[item] != missing) result[codes[item]].push_back(item);
-    }
-    return result;
+    return items_by_code(std::span(codes), names.size());
 }
 
 }  // namespace untwin

@@ -10,11 +10,7 @@ namespace {
 
 CallPlan make_plan(const Capture& capture, const CallOptions& options, std::vector<std::string>& notes) {
     CallPlan plan{capture, options};
-    if (!options.clusters.empty()) {
-        plan.clusters = labels_from(capture, "--clusters", options.clusters, LabelRole::cluster, notes);
-    } else if (const auto own = capture.columns.find("column_clusters-flat"); own != capture.columns.end()) {
-        plan.clusters = own->second;
-    }
+    plan.clusters = given_clusters(capture, options.clusters, notes);
     const bool r_package_input = capture.is_text && !is_counts(capture.kind) && plan.clusters;
     plan.method = options.method.value_or(r_package_input ? Method::doubletdecon : Method::scored);
     if (plan.method == Method::scored) {

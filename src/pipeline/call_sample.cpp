@@ -5,20 +5,13 @@
 #include <algorithm>
 
 #include "untwin/cluster/communities.hpp"
+#include "untwin/core/range.hpp"
 #include "untwin/decon/rescue.hpp"
 #include "untwin/pipeline/full_matrix.hpp"
 #include "untwin/pipeline/input_checks.hpp"
 
 namespace untwin {
 namespace {
-
-template <class T>
-std::vector<T> picked(const std::vector<T>& items, std::span<const std::uint32_t> chosen) {
-    std::vector<T> result;
-    result.reserve(chosen.size());
-    for (const auto at : chosen) result.push_back(items[at]);
-    return result;
-}
 
 /// The stages of one capture, which hand their results on through the SampleResult.
 class SampleRun {
@@ -63,9 +56,9 @@ public:
         deconvolve();
         if (plan_.method == Method::doubletdecon) sample_.problem = sample_.decon_problem;
         if (options_.no_report) return;
-        progress_.start("report");
-        const auto surveyed =
-            sample_.decon ? picked(sample_.decon_cells, sample_.decon->survey.cells) : std::vector<CellId>();
+        progress_.start("cells for the report");
+        const auto surveyed = sample_.decon ? select_items(sample_.decon_cells, sample_.decon->survey.cells)
+                                            : std::vector<CellId>();
         sample_.display =
             collect_display(expression_, embedding(), display_genes(sample_), surveyed, options_.seed);
     }
@@ -148,7 +141,7 @@ private:
     }
 
     [[nodiscard]] std::vector<std::string> decon_barcodes() const {
-        return picked(plan_.capture.barcodes, picked(sample_.cells, sample_.decon_cells));
+        return select_items(plan_.capture.barcodes, select_items(sample_.cells, sample_.decon_cells));
     }
 
     NamedUniqueGenes test_genes(const Shard& markers, std::span<const GeneId> marker_genes,
@@ -158,13 +151,13 @@ private:
         if (!options_.full.empty())
             return find_unique_genes_in(options_.full, decon_barcodes(), grouping, comm, notes_);
         if (!options_.rescues_on_all_genes()) {
-            return {find_unique_genes({markers, {}}, grouping), picked(names, marker_genes),
+            return {find_unique_genes({markers, {}}, grouping), select_items(names, marker_genes),
                     comm.share(marker_genes.size()).size()};
         }
         const bool whole = sample_.decon_cells.size() == shard_.total_cells();
         const Shard some = whole ? Shard() : shard_.select(sample_.decon_cells);
-        const auto totals =
-            expression_.from_counts() ? picked(sample_.totals, sample_.decon_cells) : std::vector<double>();
+        const auto totals = expression_.from_counts() ? select_items(sample_.totals, sample_.decon_cells)
+                                                      : std::vector<double>();
         return {find_unique_genes({whole ? shard_ : some, totals}, grouping), names,
                 comm.share(names.size()).size()};
     }

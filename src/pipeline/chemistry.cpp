@@ -1,7 +1,7 @@
 #include "untwin/pipeline/chemistry.hpp"
+#include "untwin/core/text.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace untwin {
 namespace {
@@ -21,10 +21,7 @@ double Chemistry::expected_rate(std::size_t cells) const {
 }
 
 std::optional<Chemistry> find_chemistry(std::string_view text) {
-    std::string key;
-    for (const unsigned char letter : text) {
-        if (std::isalnum(letter) != 0) key += static_cast<char>(std::tolower(letter));
-    }
+    const std::string key = name_key(text);
     const auto has = [&](std::string_view part) { return key.find(part) != std::string::npos; };
     if (has("ocm")) return on_chip;
     if (has("flex") || has("frp") || has("fixedrna")) return has("gemx") || has("v2") ? gem_x_flex : flex;

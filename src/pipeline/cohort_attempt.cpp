@@ -10,6 +10,7 @@
 #include "untwin/comm/stop.hpp"
 #include "untwin/core/parallel.hpp"
 #include "untwin/io/output.hpp"
+#include "untwin/pipeline/cohort_ledger.hpp"
 #include "untwin/pipeline/result_folder.hpp"
 
 namespace untwin {
@@ -60,7 +61,7 @@ public:
         group.broadcast(work);
         Progress progress;
         progress.before_each_stage([&] {
-            if (group.sum(stop_requested() ? 1 : 0) > 0) throw AgreedFailure("stopped");
+            if (group.any(stop_requested())) throw AgreedFailure("stopped");
         });
         run_call({capture_.path, work, capture_.options}, make_report, group, progress);
     }
@@ -133,8 +134,7 @@ void refuse_foreign(const CohortJob& job, const CohortCapture& capture, const St
 
 Turn take_turn(const CohortJob& job, const PlannedCapture& planned, const ReportMaker& make_report,
                const Comm& group) {
-    const auto must_stop = [&] { return group.sum(stop_requested() ? 1 : 0) > 0; };
-    if (must_stop()) return {Outcome::stopped};
+    if (group.any(stop_requested())) return {Outcome::stopped};
     Try attempt(job, planned);
     std::string failure;
     try {
@@ -150,7 +150,7 @@ Turn take_turn(const CohortJob& job, const PlannedCapture& planned, const Report
     } catch (const AgreedFailure& error) {
         failure = error.what();
     }
-    const bool stopped = must_stop();
+    const bool stopped = group.any(stop_requested());
     attempt.give_up(stopped ? "" : failure);
     return {stopped ? Outcome::stopped : Outcome::failed, failure};
 }

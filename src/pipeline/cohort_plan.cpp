@@ -1,15 +1,13 @@
 #include "untwin/pipeline/cohort_plan.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "pipeline/cohort_attempt.hpp"
 #include "untwin/comm/session.hpp"
 #include "untwin/comm/stop.hpp"
 #include "untwin/io/output.hpp"
+#include "untwin/pipeline/cohort_ledger.hpp"
 
 namespace untwin {
 namespace {
@@ -98,15 +96,17 @@ double core_seconds_needed(const MatrixSize& size) {
 
 std::vector<std::string> gather_texts(const std::map<std::size_t, std::string>& mine, std::size_t count,
                                       const Comm& comm) {
-    std::string packed;
-    for (const auto& [index, text] : mine) packed += fmt::format("{} {}:{}", index, text.size(), text);
-    std::istringstream all(comm.gather_to_root(packed));
-    std::vector<std::string> texts(count);
-    for (std::size_t index = 0, length = 0; all >> index >> length;) {
-        texts[index].resize(length);
-        all.ignore().read(texts[index].data(), narrow<std::streamsize>(length));
+    std::vector<std::size_t> indices;
+    std::vector<std::string> texts;
+    for (const auto& [index, text] : mine) {
+        indices.push_back(index);
+        texts.push_back(text);
     }
-    return texts;
+    indices = comm.gather_all(indices);
+    texts = comm.gather_texts(texts);
+    std::vector<std::string> of_captures(count);
+    for (std::size_t at = 0; at < indices.size(); ++at) of_captures[indices[at]] = std::move(texts[at]);
+    return of_captures;
 }
 
 }  // namespace untwin

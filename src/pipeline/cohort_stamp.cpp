@@ -23,10 +23,6 @@ std::string text_of(const Json& json) {
     return json.dump(1, ' ', false, Json::error_handler_t::replace);
 }
 
-[[noreturn]] void throw_unreadable(const fs::path& file) {
-    throw InputError(file, "", fmt::format("cannot be read ({}); check the path", std::strerror(errno)));
-}
-
 std::string checksum_of(const fs::path& file) {
     std::ifstream stream(file, std::ios::binary);
     const std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state(XXH3_createState(), XXH3_freeState);

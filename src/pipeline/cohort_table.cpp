@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "untwin/io/output.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin {
 namespace {
@@ -14,11 +15,6 @@ namespace {
 /// Fewer captures say nothing of what is usual in their cohort.
 constexpr std::size_t fewest_to_compare = 5;
 constexpr std::size_t few_cells = 200;
-
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 bool has_calls(const CohortRow& row) {
     return row.status == CaptureStatus::done && row.cells > 0;
@@ -63,8 +59,7 @@ void flag_by(const Measure& measure, std::vector<CohortRow>& rows) {
     double reach = std::log(measure.factor);
     if (logs.size() >= fewest_to_compare) {
         usual = median(logs);
-        for (double& value : logs) value = std::abs(value - usual);
-        reach = std::max(reach, 3 * 1.4826 * median(logs));
+        reach = std::max(reach, 3 * robust_deviation(logs, usual));
     }
     for (CohortRow& row : rows) {
         const double distance = has_calls(row) ? std::log(measure.of(row)) - usual : 0;

@@ -47,11 +47,11 @@ Display collect_display(const Expression& expression, const Embedding& embedding
     display.genes.assign(genes.begin(), genes.end());
     std::ranges::sort(display.genes);
     const auto mine = shard.local_indices(display.cells);
-    display.coordinates = gather_to_root(shard.comm(), embedding.locate(expression, mine));
+    display.coordinates = gather_all(shard.comm(), embedding.locate(expression, mine));
     display.components = embedding.components;
-    std::vector<std::size_t> to_root(shard.comm().size());
-    to_root[0] = mine.size();
-    display.expression = exchange(shard.comm(), expression.of(mine, display.genes), to_root);
+    std::vector<std::size_t> to_last(shard.comm().size());
+    to_last.back() = mine.size();
+    display.expression = exchange(shard.comm(), expression.of(mine, display.genes), to_last);
     return display;
 }
 

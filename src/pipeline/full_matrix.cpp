@@ -69,7 +69,7 @@ public:
         : path_(std::move(path)), comm_(std::move(comm)) {
         std::vector<std::int64_t> sums(columns);
         const bool whole_here = comm_.all_or_none([&] { return add_up_counts(sums); });
-        if (comm_.sum(whole_here ? 0 : 1) > 0) return;
+        if (comm_.any(!whole_here)) return;
         comm_.sum(sums);
         totals_.assign(sums.begin(), sums.end());
     }
@@ -128,16 +128,13 @@ private:
 struct Finding {
     std::uint64_t position;
     UniqueGene gene;
-    std::size_t name_length;
 };
 
-/// Numbers the genes in the order of the file. `names` holds the findings' names one after another.
-NamedUniqueGenes in_file_order(const std::vector<Finding>& findings, std::string_view names) {
+/// Numbers the genes in the order of the file. `names` has a name for each finding.
+NamedUniqueGenes in_file_order(const std::vector<Finding>& findings, std::span<const std::string> names) {
     std::map<std::pair<std::uint64_t, GeneId>, std::pair<std::string_view, GeneId>> genes;
-    for (const Finding& finding : findings) {
-        genes[{finding.position, finding.gene.gene}].first = names.substr(0, finding.name_length);
-        names.remove_prefix(finding.name_length);
-    }
+    for (std::size_t at = 0; at < findings.size(); ++at)
+        genes[{findings[at].position, findings[at].gene.gene}].first = names[at];
     NamedUniqueGenes result;
     for (auto& [place, gene] : genes) {
         gene.second = static_cast<GeneId>(result.names.size());
@@ -147,7 +144,7 @@ NamedUniqueGenes in_file_order(const std::vector<Finding>& findings, std::string
         result.genes.push_back({finding.gene.replicate, finding.gene.group,
                                 genes[{finding.position, finding.gene.gene}].second});
     }
-    std::ranges::sort(result.genes);
+
     return result;
 }
 
@@ -164,7 +161,7 @@ NamedUniqueGenes test_text(const std::filesystem::path& path, std::span<const st
 
     const TextGenes text(path, cell_of.size(), comm);
     std::vector<Finding> findings;
-    std::string names;
+    std::vector<std::string> names;
     std::size_t tested = 0;
     std::mutex lock;
     text.for_each([&](const GeneRows& rows) {
@@ -172,12 +169,12 @@ NamedUniqueGenes test_text(const std::filesystem::path& path, std::span<const st
         const std::lock_guard guard(lock);
         tested += rows.names.size();
         for (const UniqueGene& gene : unique) {
-            findings.push_back({rows.position, gene, rows.names[gene.gene].size()});
-            names += rows.names[gene.gene];
+            findings.push_back({rows.position, gene});
+            names.push_back(rows.names[gene.gene]);
         }
     });
     findings = comm.gather_all(findings);
-    NamedUniqueGenes result = in_file_order(findings, comm.gather_all(names));
+    NamedUniqueGenes result = in_file_order(findings, comm.gather_texts(names));
     result.tested_here = tested;
     return result;
 }

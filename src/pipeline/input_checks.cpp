@@ -1,4 +1,6 @@
 #include "untwin/pipeline/input_checks.hpp"
+#include "untwin/core/text.hpp"
+#include "untwin/stats/order.hpp"
 
 #include <fmt/format.h>
 
@@ -9,12 +11,11 @@
 namespace untwin {
 namespace {
 
-std::string loosely(std::string name) {
-    for (char& letter : name) {
-        const auto byte = static_cast<unsigned char>(letter);
-        letter = std::ispunct(byte) != 0 ? '.' : static_cast<char>(std::toupper(byte));
-    }
-    return name;
+std::string loosely(std::string_view name) {
+    std::string key = lower_case(name);
+    std::ranges::replace_if(
+        key, [](unsigned char letter) { return std::ispunct(letter) != 0; }, '.');
+    return key;
 }
 
 }  // namespace
@@ -30,6 +31,13 @@ Labels labels_from(const Capture& capture, std::string_view option, const std::s
     throw InputError(fmt::format("{} '{}' is neither a file nor a column of {}; {}", option, choice,
                                  capture.path.string(),
                                  names.empty() ? "check the path" : "its columns are " + names));
+}
+
+std::optional<Labels> given_clusters(const Capture& capture, const std::string& choice,
+                                     std::vector<std::string>& notes) {
+    if (!choice.empty()) return labels_from(capture, "--clusters", choice, LabelRole::cluster, notes);
+    const auto own = capture.columns.find("column_clusters-flat");
+    return own == capture.columns.end() ? std::nullopt : std::optional(own->second);
 }
 
 void check_cluster_count(const Labels& clusters, const std::filesystem::path& source) {
@@ -49,16 +57,10 @@ void require_counts(const Capture& capture, std::string_view remedy) {
 
 void refuse_unfiltered(const Capture& capture, std::span<const double> totals) {
     if (totals.size() < 500) return;
-    std::vector<double> sorted(totals.begin(), totals.end());
-    const auto quantile = [&](double share) {
-        const auto place =
-            sorted.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(sorted.size()));
-        std::nth_element(sorted.begin(), place, sorted.end());
-        return *place;
-    };
+    const std::vector<double> all(totals.begin(), totals.end());
     // Shallow cells are all shallow; empty droplets lie far under the cells beside them.
-    const double middle = quantile(0.5);
-    if (middle >= 10 && (middle >= 100 || quantile(0.99) < 30 * middle)) return;
+    const double middle = quantile(all, 0.5);
+    if (middle >= 10 && (middle >= 100 || quantile(all, 0.99) < 30 * middle)) return;
     throw InputError(
         capture.path, capture.matrix,
         fmt::format(

@@ -231,9 +231,9 @@ private:
                                              references[set_of[at]->reference2]);
                       });
 
-        multiply_pairs(markers_, pairs);
+        multiply_pairs(markers_.views(), markers_.gene_count, pairs);
         const Deconvolver model(detail_.references);
-        const CellSummaries summaries = model.summarise(markers_);
+        const CellSummaries summaries = model.summarise(markers_.views());
         Deconvolver::Worker worker(model);
         std::vector<Share> profile(references.size());
         write_r_table(profiles_path, references, mixture_count * pairs.size(), [&](std::size_t at) {

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <cstdio>
-#include <memory>
 
 #include "untwin/io/output.hpp"
 
@@ -22,13 +21,9 @@ std::string r_label(std::string_view name) {
 
 void write_r_table(const std::filesystem::path& path, std::span<const std::string> header, std::size_t rows,
                    const std::function<std::string(std::size_t)>& row) {
-    write_whole(path, [&](const std::filesystem::path& temporary) {
-        const auto close = [](std::FILE* open) { std::fclose(open); };
-        std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(temporary.c_str(), "wbx"), close);
-        if (!file) throw std::system_error(errno, std::generic_category());
-        fmt::print(file.get(), "{}\n", fmt::join(header, "\t"));
-        for (std::size_t at = 0; at < rows; ++at) fmt::print(file.get(), "{}\n", row(at));
-        if (std::fclose(file.release()) != 0) throw std::system_error(errno, std::generic_category());
+    write_stream(path, [&](std::FILE* file) {
+        fmt::print(file, "{}\n", fmt::join(header, "\t"));
+        for (std::size_t at = 0; at < rows; ++at) fmt::print(file, "{}\n", row(at));
     });
 }
 

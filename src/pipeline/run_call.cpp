@@ -42,12 +42,18 @@ CallResult run_call(const CallJob& job, const ReportMaker& make_report, const Co
                              capture.gene_names.size()));
     CallResult result = call_capture(capture, options, comm, progress);
 
+    // The last rank makes the page while the root writes the tables.
+    std::string page;
     if (!options.no_report) {
         progress.start("report");
-        comm.on_root([&] { write_text(folder.staged("report.html"), make_report(job, capture, result)); });
+        if (comm.is_last()) page = make_report(job, capture, result);
     }
     progress.start("writing");
     comm.on_root([&] { write_tables(capture, result, folder); });
+    if (!options.no_report) {
+        page = comm.gather_to_root(page);
+        comm.on_root([&] { write_text(folder.staged("report.html"), page); });
+    }
     write_exports(capture, result, options, folder, comm);
     progress.finish();
 

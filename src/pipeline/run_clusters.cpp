@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "untwin/core/range.hpp"
 #include "untwin/io/output.hpp"
+#include "untwin/matrix/gene_filter.hpp"
 #include "untwin/pipeline/input_checks.hpp"
 #include "untwin/pipeline/result_folder.hpp"
 #include "untwin/pipeline/samples.hpp"
@@ -20,11 +21,9 @@ void keep_listed_genes(Capture& capture, const std::string& list, std::vector<st
     for (const auto gene : match_genes(capture, read_gene_list(list), list, notes)) {
         if (gene >= 0) listed.insert(static_cast<GeneId>(gene));
     }
-    capture.cells = select_genes(capture.cells, std::vector(listed.begin(), listed.end()));
-    std::vector<std::string> names;
-    names.reserve(listed.size());
-    for (const GeneId gene : listed) names.push_back(capture.gene_names[gene]);
-    capture.gene_names = std::move(names);
+    const std::vector genes(listed.begin(), listed.end());
+    capture.cells = select_genes(capture.cells, genes);
+    capture.gene_names = select_items(capture.gene_names, genes);
 }
 
 /// A cell without counts has no size factor.

@@ -8,6 +8,7 @@
 #include "pipeline/cohort_attempt.hpp"
 #include "pipeline/cohort_rows.hpp"
 #include "untwin/comm/stop.hpp"
+#include "untwin/pipeline/cohort_ledger.hpp"
 
 namespace untwin {
 namespace {
@@ -73,7 +74,7 @@ public:
     }
 
 private:
-    [[nodiscard]] bool must_stop() const { return comm_.sum(stop_requested() ? 1 : 0) > 0; }
+    [[nodiscard]] bool must_stop() const { return comm_.any(stop_requested()); }
 
     void say_once(const std::string& line) {
         if (comm_.is_root()) progress_.say(line);

@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <iterator>
 
+#include "untwin/core/parallel.hpp"
 #include "untwin/pipeline/replay.hpp"
 
 namespace untwin {
@@ -98,22 +99,31 @@ private:
     std::vector<ParentSet> sets_;
 };
 
-/// Fetches the sets' parents from the ranks that own them, and deconvolves their mixtures.
-Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, std::vector<ParentSet> sets,
-                              std::size_t mixture_count) {
+/// Deconvolves the sets' mixtures. `summaries` describe this rank's cells; the other parents are fetched from
+/// the ranks that own them.
+Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, CellSummaries summaries,
+                              std::vector<ParentSet> sets, std::size_t mixture_count) {
     std::vector<CellId> row_of(markers.total_cells());
     for (const ParentSet& set : sets) {
         for (const CellPair& pair : set.pairs) row_of[pair.first] = row_of[pair.second] = 1;
     }
+    const Range owned = markers.owned();
     std::vector<CellId> wanted;
     for (CellId cell = 0; cell < row_of.size(); ++cell) {
-        if (std::exchange(row_of[cell], static_cast<CellId>(wanted.size())) != 0) wanted.push_back(cell);
+        if (owned.contains(cell)) {
+            row_of[cell] = static_cast<CellId>(cell - owned.begin);
+        } else if (std::exchange(row_of[cell], static_cast<CellId>(owned.size() + wanted.size())) != 0) {
+            wanted.push_back(cell);
+        }
     }
     for (ParentSet& set : sets) {
         for (CellPair& pair : set.pairs) pair = {row_of[pair.first], row_of[pair.second]};
     }
-    const SparseCells parents = markers.fetch(wanted);
-    return synthetic_profiles(model, parents, model.summarise(parents), sets, mixture_count);
+    const SparseCells fetched = markers.fetch(wanted);
+    std::vector<CellView> parents = markers.cells().views();
+    std::ranges::copy(fetched.views(), std::back_inserter(parents));
+    summaries.append(model.summarise(fetched.views()));
+    return synthetic_profiles(model, parents, summaries, sets, mixture_count);
 }
 
 std::vector<DeconGroup> name_groups(const DeconResult& result, std::span<const ParentSet> sets,
@@ -132,10 +142,17 @@ std::vector<DeconGroup> name_groups(const DeconResult& result, std::span<const P
 
 void record_rescue(std::vector<DeconGroup>& groups, const NamedUniqueGenes& unique,
                    const Table<std::uint8_t>& rescued) {
-    std::map<std::pair<std::uint32_t, GeneId>, std::size_t> times;
-    for (const UniqueGene& gene : unique.genes) ++times[{gene.group, gene.gene}];
-    for (const auto& [key, count] : times)
-        groups[key.first].unique_genes.emplace_back(unique.names[key.second], count);
+    std::vector<std::vector<GeneId>> genes_of(groups.size());
+    for (const UniqueGene& gene : unique.genes) genes_of[gene.group].push_back(gene.gene);
+    parallel_for(groups.size(), [&](std::size_t group) {
+        auto& genes = genes_of[group];
+        std::ranges::sort(genes);
+        for (std::size_t at = 0; at < genes.size(); ++at) {
+            if (at == 0 || genes[at] != genes[at - 1])
+                groups[group].unique_genes.emplace_back(unique.names[genes[at]], 0);
+            ++groups[group].unique_genes.back().second;
+        }
+    });
     for (std::size_t replicate = 0; replicate < rescued.rows(); ++replicate) {
         for (std::size_t group = 0; group < groups.size(); ++group)
             groups[group].times_rescued += rescued(replicate, group);
@@ -157,18 +174,19 @@ DeconResult run_doubletdecon(DeconInput input, const CallOptions& options, Progr
     progress.start("deconvolving cells");
     const Table<double> references = maker.standardised(result.merge);
     const Deconvolver model(references);
-    const Table<Share> profiles = model.profiles(model.summarise(markers.cells()));
+    CellSummaries summaries = model.summarise(markers.cells().views());
+    const Table<Share> profiles = model.profiles(summaries);
     const Table<double> singlets =
         cluster_profiles(profiles, markers.mine(input.clusters.codes), result.merge, comm);
-    result.profiles = gather_to_root(comm, profiles);
+    result.profiles = gather_all(comm, profiles);
 
     progress.start("synthetic doublets");
     const std::size_t replicates = options.decon_replicates();
     const std::size_t mixture_count = options.only50 ? 1 : mixtures.size();
     const ParentSource source(input, result.merge, options);
     const Table<double> synthetic = gather_all(
-        comm, deconvolve_sets(markers, model, source.draw(comm.share(replicates * source.sets().size())),
-                              mixture_count));
+        comm, deconvolve_sets(markers, model, std::move(summaries),
+                              source.draw(comm.share(replicates * source.sets().size())), mixture_count));
     const auto synthetic_of = [&](std::size_t replicate) {
         return select_rows(synthetic, indices_of(even_share(synthetic.rows(), replicate, replicates)));
     };
@@ -181,13 +199,10 @@ DeconResult run_doubletdecon(DeconInput input, const CallOptions& options, Progr
         grouping.groups[replicate] = matcher.best(singlets, synthetic_of(replicate));
     }
     if (options.write.contains(Export::doubletdecon)) {
-        auto candidates = Table<double>::unset(result.groups.size(), model.references());
-        std::ranges::copy(synthetic_of(0).values(),
-                          std::ranges::copy(singlets.values(), candidates.values().begin()).out);
         result.detail = {{},
                          references,
                          source.draw({0, source.sets().size()}),
-                         candidates,
+                         stacked(singlets, synthetic_of(0)),
                          comm.gather_all(grouping.groups[0]),
                          std::vector<std::size_t>(result.groups.size())};
     }

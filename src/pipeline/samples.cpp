@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 
+#include "untwin/core/text.hpp"
 #include "untwin/pipeline/input_checks.hpp"
 
 namespace untwin {
@@ -16,20 +17,15 @@ constexpr std::size_t capture_size = 100;
 /// Stands for the nucleotides in a barcode's pattern.
 constexpr char core = '*';
 
-std::string letters_and_digits(std::string_view text) {
-    std::string key;
-    for (const unsigned char letter : text) {
-        if (std::isalnum(letter) != 0) key += static_cast<char>(std::tolower(letter));
-    }
-    return key;
-}
-
 /// The barcode with `core` for each run of nucleotides, such as `s1_*-1`; empty if it has too few to be one.
 std::string pattern_of(std::string_view barcode) {
+    const auto is_base = [](char letter) {
+        return letter == 'A' || letter == 'C' || letter == 'G' || letter == 'T' || letter == 'N';
+    };
     std::string pattern;
     std::size_t nucleotides = 0;
     while (!barcode.empty()) {
-        const std::size_t run = std::min(barcode.find_first_not_of("ACGTN"), barcode.size());
+        const std::size_t run = std::ranges::find_if_not(barcode, is_base) - barcode.begin();
         const std::size_t taken = std::max<std::size_t>(run, 1);
         pattern += run >= 6 ? std::string_view(&core, 1) : barcode.substr(0, taken);
         nucleotides += run >= 6 ? run : 0;
@@ -70,7 +66,7 @@ bool has_several_captures(const Labels& labels) {
 }
 
 bool names_captures(std::string_view column) {
-    std::string key = letters_and_digits(column);
+    std::string key = name_key(column);
     for (const std::string_view ending : {"uuid", "id", "ids", "name", "s"}) {
         if (key.ends_with(ending)) key.resize(key.size() - ending.size());
     }
@@ -120,7 +116,7 @@ std::string name_from_path(const std::filesystem::path& path) {
             text = text.substr(0, text.find(part));
         }
         text.erase(text.find_last_not_of("_-.") + 1);
-        if (std::ranges::find(generic, letters_and_digits(text)) == generic.end()) return text;
+        if (std::ranges::find(generic, name_key(text)) == generic.end()) return text;
     }
     return "sample";
 }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "untwin/core/error.hpp"
+#include "untwin/core/text.hpp"
 #include "untwin/io/text_table.hpp"
 
 namespace untwin {
@@ -18,22 +19,6 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_captures = 100'000;
 constexpr std::size_t most_name_bytes = 200;
 constexpr std::size_t most_problems_shown = 20;
-
-std::string lower_case(std::string text) {
-    for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return text;
-}
-
-bool is_any_of(const std::string& text, std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, lower_case(text)) != words.end();
-}
-
-/// A column's name without letter case and punctuation: `Expected rate` and `--expected-rate` are alike.
-std::string plain(std::string name) {
-    std::erase_if(name,
-                  [](char letter) { return std::string_view("-_. ").find(letter) != std::string::npos; });
-    return lower_case(name);
-}
 
 /// Whether one letter added, dropped, changed or swapped with the next makes `typed` of `name`.
 bool is_slip_for(std::string_view typed, std::string_view name) {
@@ -72,18 +57,18 @@ Columns find_columns(const TextTable& table, std::span<const SheetOption> option
     columns.path = required_column(table, {"path", "file", "file_path", "matrix", "input"});
     for (std::size_t column = 0; column < table.header.size(); ++column) {
         const std::string& title = table.header[column];
-        const std::string name = plain(title);
+        const std::string name = name_key(title);
         const auto option =
-            std::ranges::find(options, name, [](const SheetOption& known) { return plain(known.name); });
+            std::ranges::find(options, name, [](const SheetOption& known) { return name_key(known.name); });
         if (column == columns.sample || column == columns.path || option != options.end()) {
-            if (std::ranges::count(table.header, name, plain) > 1)
+            if (std::ranges::count(table.header, name, name_key) > 1)
                 throw InputError(table.path, "", fmt::format("has two columns '{}'; keep one", title));
             if (column != columns.sample && column != columns.path) columns.options.emplace(column, *option);
             continue;
         }
         // A misspelt option must not pass for an annotation. `replicate` is a usual annotation.
         for (const SheetOption& known : options) {
-            if (name == "replicate" || name == "sample" || !is_slip_for(name, plain(known.name))) continue;
+            if (name == "replicate" || name == "sample" || !is_slip_for(name, name_key(known.name))) continue;
             throw InputError(
                 table.path, fmt::format("column '{}'", title),
                 fmt::format("is close to the option '{}'; spell it so, or give it another name", known.name));
@@ -102,12 +87,11 @@ void check_sample_name(const std::string& name) {
     if (std::ranges::any_of(name, is_unfit)) why = "holds a slash or a control character";
     if (name.starts_with('.')) why = "starts with a dot";
     if (name.size() > most_name_bytes) why = fmt::format("is over {} bytes long", most_name_bytes);
-    if (is_any_of(name, {"cohort.tsv", "cohort.html"})) why = "is the name of one of the cohort's own files";
+    if (lower_case(name) == "cohort.tsv" || lower_case(name) == "cohort.html")
+        why = "is the name of one of the cohort's own files";
     if (why.empty()) return;
-    std::string shown = name.substr(0, most_name_bytes);
-    std::ranges::replace_if(
-        shown, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
-    throw InputError(fmt::format("the sample '{}' cannot name a folder, as it {}; rename it", shown, why));
+    throw InputError(
+        fmt::format("the sample {} cannot name a folder, as it {}; rename it", shown(name), why));
 }
 
 fs::path resolve(const fs::path& folder, const std::string& text) {
@@ -131,8 +115,8 @@ std::string option_value(const SheetOption& option, const std::string& text, con
                     fmt::format("min-counts '{}' has two readings; write it without the point", text));
             return plain_number(text);
         case SheetOption::Kind::toggle:
-            if (is_any_of(text, {"true", "t", "yes", "y", "on", "1", "1.0"})) return "true";
-            if (is_any_of(text, {"false", "f", "no", "n", "off", "0", "0.0"})) return "false";
+            if (is_named(text, {"true", "t", "yes", "y", "on", "1", "1.0"})) return "true";
+            if (is_named(text, {"false", "f", "no", "n", "off", "0", "0.0"})) return "false";
             throw InputError(fmt::format("{} takes TRUE or FALSE, not '{}'", option.name, text));
         case SheetOption::Kind::file:
             return resolve(folder, text);
@@ -140,7 +124,7 @@ std::string option_value(const SheetOption& option, const std::string& text, con
             std::error_code ignored;
             const fs::path file = resolve(folder, text);
             const bool is_file = fs::is_regular_file(file, ignored) ||
-                                 is_any_of(file.extension(), {".tsv", ".csv", ".txt", ".gz"});
+                                 is_named(file.extension().string(), {".tsv", ".csv", ".txt", ".gz"});
             return is_file ? file.string() : text;
         }
         case SheetOption::Kind::text:
@@ -157,7 +141,7 @@ SheetRow read_row(const std::vector<std::string>& fields, const Columns& columns
         throw InputError(fmt::format("the sample '{}' has no path; give its matrix", row.sample));
     row.path = resolve(folder, fields[columns.path]);
     for (const auto& [column, option] : columns.options) {
-        if (!is_any_of(fields[column], {"", "na", "n/a", "#n/a", "nan", "null", "-"}))
+        if (!is_named(fields[column], {"", "na", "n/a", "#n/a", "nan", "null", "-"}))
             row.options.emplace(option.name, option_value(option, fields[column], folder));
     }
     return row;

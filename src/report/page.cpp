@@ -1,6 +1,7 @@
 #include "report/page.hpp"
 
 #include <fmt/format.h>
+#include <boost/beast/core/detail/base64.hpp>
 
 namespace untwin::report {
 namespace {
@@ -41,18 +42,9 @@ std::string Page::finish() && {
 }
 
 std::string base64(std::span<const std::byte> bytes) {
-    constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    const auto byte = [&](std::size_t at) {
-        return at < bytes.size() ? std::to_integer<unsigned>(bytes[at]) : 0;
-    };
-    std::string text(bytes.size() / 3 * 4 + 4, '\0');
-    char* out = text.data();
-    for (std::size_t at = 0; at < bytes.size(); at += 3) {
-        const unsigned bits = byte(at) << 16U | byte(at + 1) << 8U | byte(at + 2);
-        for (const unsigned shift : {18U, 12U, 6U, 0U}) *out++ = digits[bits >> shift & 63U];
-    }
-    // Browsers need no padding.
-    text.resize((4 * bytes.size() + 2) / 3);
+    namespace codec = boost::beast::detail::base64;
+    std::string text(codec::encoded_size(bytes.size()), '\0');
+    codec::encode(text.data(), bytes.data(), bytes.size());
     return text;
 }
 

@@ -1,4 +1,5 @@
 #include "untwin/score/calibration.hpp"
+#include "untwin/stats/order.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -49,7 +50,7 @@ struct Histogram {
 };
 
 float top_threshold(std::span<const float> scores, double share) {
-    return quantile({scores.begin(), scores.end()}, 1 - share);
+    return quantile(std::vector(scores.begin(), scores.end()), 1 - share);
 }
 
 /// Real droplets are doublets at the prior rate and singlets otherwise, which gives the chance that a score

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
+#include <cstring>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -14,7 +15,6 @@ constexpr std::size_t droplets_per_block = 64;
 constexpr std::size_t model_genes = 2000;
 constexpr std::size_t surveyed_cells = 3000;
 constexpr std::int64_t min_detections = 3;
-constexpr std::uint16_t unused = 65535;
 
 /// The share of a gene's sampling noise that is taken from its variance. Not all of it: in a shallow capture
 /// the rest is too uncertain, and the most frequent genes are the best choice.
@@ -29,10 +29,8 @@ enum Sum : std::size_t { detections, logs, squares, sum_count };
 Table<std::int64_t> survey_genes(const Shard& counts, std::span<const CellId> cells) {
     const auto mine = counts.local_indices(cells);
     std::vector<float> totals(mine.size());
-    parallel_for(mine.size(), [&](std::size_t at) {
-        const auto values = counts.cells()[mine[at]].values;
-        totals[at] = static_cast<float>(std::accumulate(values.begin(), values.end(), 0.0));
-    });
+    parallel_for(mine.size(),
+                 [&](std::size_t at) { totals[at] = static_cast<float>(counts.cells()[mine[at]].total()); });
     const float depth = quantile(counts.comm().gather_all(totals), 0.5);
     PerThread<Table<std::int64_t>> tallies(
         [&] { return Table<std::int64_t>(counts.gene_count(), sum_count); });
@@ -58,6 +56,25 @@ Table<std::int64_t> survey_genes(const Shard& counts, std::span<const CellId> ce
     });
     counts.comm().sum(sums.values());
     return sums;
+}
+
+/// Rounds up or down by a hash of the cell and the gene, and returns the entries left at the front of `room`.
+std::span<GeneCount> round_counts(CellView cell, CellId id, std::span<GeneCount> room) {
+    const std::uint32_t key = id * 0x85ebca6bU;
+    std::uint32_t vanished = 0;
+    for (std::size_t at = 0; at < cell.size(); ++at) {
+        const auto step = static_cast<std::int32_t>((key + cell.genes[at]) * 0x9e3779b9U >> 26U);
+        // Floats that are not negative order as their bits do, and only this form of the limit is vectorised.
+        const auto value = std::bit_cast<float>(std::min(std::bit_cast<std::int32_t>(cell.values[at]),
+                                                         std::bit_cast<std::int32_t>(float{max_count})));
+        const std::uint32_t count = static_cast<std::int32_t>(value + static_cast<float>(step) / 64);
+        const std::uint32_t word = cell.genes[at] | count << 16U;
+        std::memcpy(&room[at], &word, sizeof word);
+        vanished |= count == 0 ? 1U : 0U;
+    }
+    if (vanished == 0) return room.first(cell.size());
+    return {room.data(), std::remove_if(room.data(), room.data() + cell.size(),
+                                        [](GeneCount entry) { return entry.count == 0; })};
 }
 
 }  // namespace
@@ -113,7 +130,7 @@ void Droplets::join_ranks(const Comm& comm) {
     }
 }
 
-ModelGenes::ModelGenes(const Shard& counts) : numbers_(counts.gene_count(), unused) {
+ModelGenes::ModelGenes(const Shard& counts) : filter_(counts.gene_count(), {}) {
     std::vector<CellId> surveyed(std::min(counts.total_cells(), surveyed_cells));
     for (std::size_t at = 0; at < surveyed.size(); ++at) {
         surveyed[at] = static_cast<CellId>(at * counts.total_cells() / surveyed.size());
@@ -143,32 +160,18 @@ ModelGenes::ModelGenes(const Shard& counts) : numbers_(counts.gene_count(), unus
 }
 
 std::uint16_t ModelGenes::add(GeneId gene) {
-    if (numbers_[gene] == unused) numbers_[gene] = narrow<std::uint16_t>(size_++);
-    return numbers_[gene];
+    return narrow<std::uint16_t>(filter_.add(gene));
 }
 
 void ModelGenes::load(const Shard& counts, std::span<const CellId> cells, Droplets& droplets) const {
-    PerThread<Buffer<std::int32_t>> scratches([&] { return Buffer<std::int32_t>(numbers_.size()); });
-    droplets.assign(cells.size(), size_, [&](std::size_t index, std::span<GeneCount> room) {
+    PerThread<GeneFilter::Scratch> scratch;
+    droplets.assign(cells.size(), size(), [&](std::size_t index, std::span<GeneCount> room) {
         const CellView cell = counts.cells()[cells[index]];
-        const auto key = static_cast<std::uint32_t>(counts.owned().begin + cells[index]) * 0x85ebca6bU;
-        std::int32_t* const whole = scratches.local().data();
-        std::int64_t total = 0;
-        for (std::size_t at = 0; at < cell.size(); ++at) {
-            const auto step = static_cast<std::int32_t>((key + cell.genes[at]) * 0x9e3779b9U >> 26U);
-            const float value = cell.values[at] < 1e9F ? cell.values[at] : 1e9F;
-            whole[at] = static_cast<std::int32_t>(value + static_cast<float>(step) / 64);
-        }
-        std::size_t kept = 0;
-        // Every entry is written and only kept ones advance: a branch here would be unpredictable.
-        for (std::size_t at = 0; at < cell.size(); ++at) {
-            const std::uint16_t gene = numbers_[cell.genes[at]];
-            total += whole[at];
-            room[kept] = {gene, static_cast<std::uint16_t>(std::min<std::uint32_t>(whole[at], max_count))};
-            kept += static_cast<std::size_t>(gene != unused) & static_cast<std::size_t>(whole[at] > 0);
-        }
-        return Droplet{room.first(kept), std::max(1.0F, static_cast<float>(total)),
-                       molecules_of(room.first(kept))};
+        const auto entries = round_counts(filter_.apply(cell, scratch.local()),
+                                          static_cast<CellId>(counts.owned().begin + cells[index]), room);
+        const std::uint32_t modelled = molecules_of(entries);
+        const double total = std::clamp<double>(cell.total(), std::max(modelled, 1U), 1e12);
+        return Droplet{entries, static_cast<float>(total), modelled};
     });
 }
 
@@ -195,14 +198,6 @@ Table<float> shared_rows(const Comm& comm, std::size_t count, std::size_t column
     Table<float> mine(share.size(), columns);
     parallel_for(share.size(), [&](std::size_t at) { fill(share.begin + at, mine.row(at)); });
     return gather_all(comm, std::move(mine));
-}
-
-float quantile(std::vector<float> values, double share) {
-    if (values.empty()) return 0;
-    const auto at =
-        std::min(values.size() - 1, static_cast<std::size_t>(share * static_cast<double>(values.size())));
-    std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(at), values.end());
-    return values[at];
 }
 
 }  // namespace untwin::scoring

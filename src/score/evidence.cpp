@@ -7,7 +7,9 @@
 #include <numbers>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/core/sum_terms.hpp"
 #include "untwin/linalg/principal_axes.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -30,20 +32,6 @@ void normalise(const Droplet& droplet, float depth, GeneId* genes, float* values
     scaled_log1p({values, length}, depth / droplet.total, {values, length});
 }
 
-/// In independent sums, which the compiler vectorises.
-template <class Term>
-float sum_of(std::size_t count, const Term& term) {
-    std::array<float, 8> lanes{};
-    std::size_t at = 0;
-    for (; at + lanes.size() <= count; at += lanes.size()) {
-        for (std::size_t lane = 0; lane < lanes.size(); ++lane) lanes[lane] += term(at + lane);
-    }
-    float sum = 0;
-    for (; at < count; ++at) sum += term(at);
-    for (const float lane : lanes) sum += lane;
-    return sum;
-}
-
 }  // namespace
 
 struct Embedding::Scratch {
@@ -51,8 +39,8 @@ struct Embedding::Scratch {
     Buffer<float> values;
 };
 
-Embedding::Embedding(std::span<const Droplet> cells, std::span<const Droplet> doublets, std::size_t genes,
-                     std::uint64_t seed)
+Embedding::Embedding(const Comm& comm, std::span<const Droplet> cells, std::span<const Droplet> doublets,
+                     std::size_t genes, std::uint64_t seed)
     : loadings_(genes, loading_columns) {
     std::vector<float> totals;
     for (const Droplet& cell : cells) totals.push_back(cell.total);
@@ -71,7 +59,7 @@ Embedding::Embedding(std::span<const Droplet> cells, std::span<const Droplet> do
         }
     });
     const PrincipalAxes axes =
-        principal_axes(logs, {.components = components, .iterations = axis_iterations, .seed = seed});
+        principal_axes(logs, {.components = components, .iterations = axis_iterations, .seed = seed}, comm);
     centre_ = axes.centre;
     for (std::size_t gene = 0; gene < genes; ++gene) {
         std::copy_n(axes.axes.row(gene).begin(), components, loadings_.row(gene).begin());
@@ -96,8 +84,9 @@ void Embedding::describe(const Droplet& droplet, Scratch& scratch, std::span<flo
     std::array<float, loading_columns> products{};
     project({{scratch.genes.data(), entries.size()}, {values, entries.size()}}, loadings_, products);
 
-    float residual = sum_of(entries.size(), [&](std::size_t at) { return values[at] * values[at]; }) -
-                     2 * products[mean_column] + mean_squares_;
+    float residual =
+        sum_terms<float>(entries.size(), [&](std::size_t at) { return values[at] * values[at]; }) -
+        2 * products[mean_column] + mean_squares_;
     for (std::size_t axis = 0; axis < components; ++axis) {
         evidence[axis] = products[axis] - centre_[axis];
         residual -= evidence[axis] * evidence[axis];
@@ -105,8 +94,8 @@ void Embedding::describe(const Droplet& droplet, Scratch& scratch, std::span<flo
     std::uint32_t repeated = 0;
     for (const GeneCount entry : entries) repeated += std::bit_cast<std::uint32_t>(entry) >> 16U > 2 ? 1 : 0;
     const float* damped = damped_counts().data();
-    evidence[column::size] =
-        std::log1p(sum_of(entries.size(), [&](std::size_t at) { return damped[entries[at].count]; }));
+    evidence[column::size] = std::log1p(
+        sum_terms<float>(entries.size(), [&](std::size_t at) { return damped[entries[at].count]; }));
     evidence[column::genes] = std::log1p(static_cast<float>(entries.size()));
     evidence[column::repeated_genes] = std::log1p(static_cast<float>(repeated));
     evidence[column::residual] = std::log(std::max(residual, 1e-3F));
@@ -130,29 +119,29 @@ Table<float> Embedding::describe(std::span<const Droplet> droplets) const {
     return evidence;
 }
 
-Spread spread_of(const Table<float>& evidence, std::size_t column) {
-    double sum = 0;
-    double squares = 0;
-    for (const double value : column_of(evidence, column)) {
-        sum += value;
-        squares += value * value;
+std::vector<Spread> spreads_of(const Table<float>& evidence) {
+    std::array<double, evidence_columns> sums{};
+    std::array<double, evidence_columns> squares{};
+    for (std::size_t row = 0; row < evidence.rows(); ++row) {
+        for (std::size_t at = 0; at < evidence_columns; ++at) {
+            const double value = evidence(row, at);
+            sums[at] += value;
+            squares[at] += value * value;
+        }
     }
     const auto count = static_cast<double>(evidence.rows());
-    const double variance = std::max(0.0, squares - sum * sum / count) / count;
-    return {static_cast<float>(sum / count), static_cast<float>(std::sqrt(variance) + 1e-3)};
+    std::vector<Spread> spreads(evidence_columns);
+    for (std::size_t at = 0; at < evidence_columns; ++at) {
+        const double variance = std::max(0.0, squares[at] - sums[at] * sums[at] / count) / count;
+        spreads[at] = {static_cast<float>(sums[at] / count), static_cast<float>(std::sqrt(variance) + 1e-3)};
+    }
+    return spreads;
 }
 
 std::vector<float> column_of(const Table<float>& evidence, std::size_t column) {
     std::vector<float> values(evidence.rows());
     for (std::size_t row = 0; row < values.size(); ++row) values[row] = evidence(row, column);
     return values;
-}
-
-Table<float> select_rows(const Table<float>& table, std::span<const std::uint32_t> rows) {
-    auto chosen = Table<float>::unset(rows.size(), table.columns());
-    for (std::size_t at = 0; at < rows.size(); ++at)
-        std::ranges::copy(table.row(rows[at]), chosen.row(at).begin());
-    return chosen;
 }
 
 }  // namespace untwin::scoring

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -25,7 +26,7 @@ float mixture_weight(const Table<float>& doublets, double distinct_share) {
 Judges::Judges(const Comm& comm, const Described& cells, std::span<const float> singlet,
                const Described& doublets, const JudgeOptions& options)
     : scale_(cells.evidence, doublets.evidence),
-      gains_(spread_of(doublets.evidence, column::gain_per_molecule)),
+      gains_(spreads_of(doublets.evidence)[column::gain_per_molecule]),
       gain_weight_(mixture_weight(doublets.evidence, options.distinct_share)) {
     const Table<float> cell_inputs = scale_.inputs(cells.evidence);
     const Table<float> doublet_inputs = scale_.inputs(doublets.evidence);

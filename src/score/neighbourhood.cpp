@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "untwin/core/range.hpp"
 #include "untwin/graph/neighbours.hpp"
 #include "untwin/score/evidence.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -28,18 +30,13 @@ constexpr std::size_t valley_neighbours = 10;
 /// Of squared distances; a smaller excess comes by chance.
 constexpr double valley_depth = 1.5;
 
-Table<float> stacked(const Table<float>& top, const Table<float>& bottom) {
-    auto both = Table<float>::unset(top.rows() + bottom.rows(), top.columns());
-    std::ranges::copy(bottom.values(), std::ranges::copy(top.values(), both.values().begin()).out);
-    return both;
-}
-
 /// A weight for each component: the cube of the share of its variance that exceeds the least component's,
 /// which is taken for noise. A blend has less noise than its parents, and unweighted would seem near to
 /// everything.
 std::vector<float> signal_shares(const Table<float>& cells) {
+    const auto spreads = spreads_of(cells);
     std::vector<float> shares(components);
-    for (std::size_t axis = 0; axis < components; ++axis) shares[axis] = spread_of(cells, axis).deviation;
+    for (std::size_t axis = 0; axis < components; ++axis) shares[axis] = spreads[axis].deviation;
     const float noise = std::ranges::min(shares);
     for (float& share : shares) share = std::pow(1 - noise * noise / (share * share), 3.0F);
     return shares;
@@ -57,12 +54,6 @@ std::vector<std::uint32_t> likely_singlets(std::span<const float> singlet) {
     auto cells = indices_of({0, singlet.size()});
     std::erase_if(cells, [&](std::uint32_t cell) { return singlet[cell] <= likely_singlet; });
     return cells;
-}
-
-std::vector<std::uint32_t> at_most(std::size_t count, std::span<const std::uint32_t> items, Rng& rng) {
-    auto chosen = rng.sample(items.size(), count);
-    for (std::uint32_t& item : chosen) item = items[item];
-    return chosen;
 }
 
 std::vector<float> guess_singlets(const Comm& comm, const Table<float>& cells, const Table<float>& doublets,
@@ -104,7 +95,8 @@ std::vector<float> guess_singlets(const Comm& comm, const Table<float>& cells, c
 
 double distinct_share(const Comm& comm, const Table<float>& cells, std::span<const float> singlet,
                       const Table<float>& doublets, std::span<const Recipe> recipes, Rng& rng) {
-    const auto singlets = at_most(valley_cells, likely_singlets(singlet), rng);
+    const auto likely = likely_singlets(singlet);
+    const auto singlets = select_items(likely, rng.sample(likely.size(), valley_cells));
     if (singlets.size() <= valley_neighbours) return 0;
     const std::size_t count = std::min(recipes.size(), valley_doublets);
     std::vector<std::uint32_t> parents;

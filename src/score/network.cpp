@@ -128,26 +128,6 @@ constexpr double component_levelling = 0.25;
 constexpr double own_genes_factor = 5;
 constexpr std::size_t constant_column = evidence_columns - 1;
 
-struct Moments {
-    double count = 0;
-    std::vector<double> sums = std::vector<double>(evidence_columns);
-    std::vector<double> squares = std::vector<double>(evidence_columns);
-
-    void add(const Table<float>& evidence) {
-        count += static_cast<double>(evidence.rows());
-        for (std::size_t row = 0; row < evidence.rows(); ++row) {
-            for (std::size_t at = 0; at < evidence_columns; ++at) {
-                sums[at] += evidence(row, at);
-                squares[at] += double{evidence(row, at)} * evidence(row, at);
-            }
-        }
-    }
-    [[nodiscard]] double mean(std::size_t at) const { return sums[at] / count; }
-    [[nodiscard]] double spread(std::size_t at) const {
-        return std::sqrt(std::max(0.0, squares[at] / count - mean(at) * mean(at))) + 1e-3;
-    }
-};
-
 const std::vector<float>& noise_table() {
     static const std::vector<float> table = [] {
         Rng rng(0, "input noise");
@@ -171,17 +151,15 @@ void copy_hidden_weights(std::span<const float> network, Table<float>& weights) 
 
 InputScale::InputScale(const Table<float>& cells, const Table<float>& doublets)
     : factors_(evidence_columns), offsets_(evidence_columns) {
-    Moments moments;
-    moments.add(cells);
-    moments.add(doublets);
+    const auto spreads = spreads_of(stacked(cells, doublets));
     for (std::size_t at = 0; at < column::molecules; ++at) {
-        double factor = at == column::own_genes ? own_genes_factor : 1 / moments.spread(at);
+        double factor = at == column::own_genes ? own_genes_factor : 1 / spreads[at].deviation;
         if (at < components) {
-            factor *=
-                component_spread * std::pow(moments.spread(at) / moments.spread(0), 1 - component_levelling);
+            factor *= component_spread *
+                      std::pow(spreads[at].deviation / spreads[0].deviation, 1 - component_levelling);
         }
         factors_[at] = static_cast<float>(factor);
-        offsets_[at] = static_cast<float>(-moments.mean(at) * factor);
+        offsets_[at] = static_cast<float>(-spreads[at].mean * factor);
     }
     offsets_[constant_column] = 1;
 }

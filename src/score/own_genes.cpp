@@ -6,6 +6,7 @@
 #include <map>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/matrix/group_sums.hpp"
 #include "untwin/score/evidence.hpp"
 #include "untwin/score/k_means.hpp"
 #include "untwin/score/neighbourhood.hpp"
@@ -17,7 +18,8 @@ namespace {
 /// doublets that it is set against.
 constexpr float suspect_singlet = 0.7F;
 constexpr float sure_singlet = 0.9F;
-constexpr std::size_t cells_per_group = 25;
+/// Few, so that a rare state is not lost among the doublets of its group.
+constexpr std::size_t cells_per_group = 12;
 constexpr std::size_t max_groups = 16;
 constexpr std::size_t min_cells = 3;
 /// A group is set against about this many synthetic doublets.
@@ -27,6 +29,8 @@ constexpr std::size_t max_null_neighbours = 32;
 constexpr double min_fold = 2;
 /// with a likelihood-ratio statistic of at least this: p < 0.0001.
 constexpr double min_statistic = 14;
+/// A lead needs less, since a group holds only part of a state's molecules: p < 0.005.
+constexpr double lead_statistic = 8;
 /// The log likelihood ratio that a suspect outside the group needs to join its state.
 constexpr double outsider_evidence = 2;
 /// Of the sums over ranks, which are integers.
@@ -55,10 +59,6 @@ enum Sum : std::size_t { observed, squared, detected, expected, sum_count };
 float damp(float count) {
     if (count <= 1) return count;
     return count < static_cast<float>(max_count) ? damped_counts()[std::lround(count)] : 16;
-}
-
-std::int64_t to_fixed(float value) {
-    return static_cast<std::int64_t>(value * fixed_one);
 }
 
 /// The counts of the sample's cell, which are empty on all ranks but its owner.
@@ -132,8 +132,8 @@ Table<std::int64_t> sum_genes(const Population& population, std::span<const Grou
             const CellView cell = owned_counts(population, member);
             for (std::size_t at = 0; at < cell.size(); ++at) {
                 const float value = damp(cell.values[at]);
-                sums(first + observed, cell.genes[at]) += to_fixed(value);
-                sums(first + squared, cell.genes[at]) += to_fixed(value * value);
+                sums(first + observed, cell.genes[at]) += to_fixed(fixed_one * value);
+                sums(first + squared, cell.genes[at]) += to_fixed(fixed_one * value * value);
                 sums(first + detected, cell.genes[at]) += 1;
             }
         }
@@ -142,7 +142,7 @@ Table<std::int64_t> sum_genes(const Population& population, std::span<const Grou
         for (const auto& [parent, part] : groups[index].parents) {
             const CellView cell = owned_counts(population, parent);
             const auto share_of = [times = part.times, thinning = part.thinning / part.times](float count) {
-                return to_fixed(times * damp(thinning * count));
+                return to_fixed(fixed_one * times * damp(thinning * count));
             };
             for (std::size_t count = 0; count < small.size(); ++count)
                 small[count] = share_of(static_cast<float>(count));
@@ -167,7 +167,8 @@ struct Candidate {
 
 /// Tests each gene by the likelihood ratio of two quasi-Poisson counts, whose dispersion is that of the
 /// group.
-Candidate test_genes(const Group& group, const Table<std::int64_t>& sums, std::size_t first_row) {
+Candidate test_genes(const Group& group, const Table<std::int64_t>& sums, std::size_t first_row,
+                     double least_statistic) {
     const auto sum = [&](Sum kind, GeneId gene) {
         return static_cast<double>(sums(first_row + kind, gene)) / fixed_one;
     };
@@ -181,7 +182,7 @@ Candidate test_genes(const Group& group, const Table<std::int64_t>& sums, std::s
         double statistic = own * std::log(own / ((own + null) * null_share));
         if (null > 0) statistic += null * std::log(null / ((own + null) * (1 - null_share)));
         statistic *= 2 / std::max(1.0, sum(squared, gene) / own);
-        if (statistic > min_statistic) found.emplace_back(-statistic, gene);
+        if (statistic > least_statistic) found.emplace_back(-statistic, gene);
     }
     std::ranges::sort(found);
     found.resize(std::min(found.size(), max_genes));
@@ -203,7 +204,7 @@ std::vector<std::int64_t> count_genes(const Population& population, std::span<co
     parallel_for(suspects.size(), [&](std::size_t index) {
         const CellView cell = owned_counts(population, suspects[index]);
         for (std::size_t at = 0; at < cell.size(); ++at) {
-            if (wanted[cell.genes[at]]) sums[suspects[index]] += to_fixed(damp(cell.values[at]));
+            if (wanted[cell.genes[at]]) sums[suspects[index]] += to_fixed(fixed_one * damp(cell.values[at]));
         }
     });
     population.counts.comm().sum(sums);
@@ -247,7 +248,8 @@ void choose_cells(Candidate& candidate, const Population& population, std::span<
 
 /// The states that the groups of suspects lead to.
 std::vector<OwnState> test_groups(const Population& population, const Suspects& matched,
-                                  std::vector<std::vector<std::uint32_t>> members, std::size_t min_genes) {
+                                  std::vector<std::vector<std::uint32_t>> members, std::size_t min_genes,
+                                  double least_statistic) {
     const auto& suspects = matched.cells;
     std::erase_if(members, [](const auto& cells) { return cells.size() < min_cells; });
     std::vector<Group> groups(members.size());
@@ -256,8 +258,9 @@ std::vector<OwnState> test_groups(const Population& population, const Suspects& 
     });
     const auto sums = sum_genes(population, groups);
     std::vector<Candidate> candidates(groups.size());
-    parallel_for(groups.size(),
-                 [&](std::size_t at) { candidates[at] = test_genes(groups[at], sums, at * sum_count); });
+    parallel_for(groups.size(), [&](std::size_t at) {
+        candidates[at] = test_genes(groups[at], sums, at * sum_count, least_statistic);
+    });
     std::ranges::stable_sort(candidates, std::greater(),
                              [](const Candidate& one) { return one.state.genes.size(); });
 
@@ -287,12 +290,12 @@ std::vector<OwnState> find_own_states(const Population& population, const Suspic
         k_means(select_rows(population.sample.evidence, suspects.cells), members.size(), rng);
     for (std::size_t at = 0; at < group_of.size(); ++at) members[group_of[at]].push_back(suspects.cells[at]);
 
-    // A group is only part of a state, and holds true doublets too. So half the genes make a lead, and the
-    // cells that have those are then tested together.
-    auto leads = test_groups(population, suspects, members, divide_up(min_genes, 2));
+    // A group is only part of a state, and holds true doublets too. So half the genes, by a looser test, make
+    // a lead, and the cells that have those are then tested together.
+    auto leads = test_groups(population, suspects, members, divide_up(min_genes, 2), lead_statistic);
     members.clear();
     for (OwnState& lead : leads) members.push_back(std::move(lead.cells));
-    return test_groups(population, suspects, members, min_genes);
+    return test_groups(population, suspects, members, min_genes, min_statistic);
 }
 
 }  // namespace untwin::scoring

@@ -26,40 +26,29 @@ std::span<const float> plain_counts() {
     return values;
 }
 
-/// Explains droplets by two clusters each. It fits molecules' shares by weighted least squares, which is
-/// linear in the counts, so the shares are those of molecules.
-class ParentFinder {
-public:
-    /// `cluster_of` gives each cell's cluster, under `clusters`, or Labels::missing. Collective.
-    ParentFinder(const Comm& comm, std::span<const Droplet> cells, std::span<const std::int32_t> cluster_of,
-                 std::size_t clusters, std::size_t genes);
+}  // namespace
 
-    /// Runs on all threads.
-    [[nodiscard]] std::vector<Parents> explain(std::span<const Droplet> droplets) const;
-
-private:
-    [[nodiscard]] Parents best_pair(std::span<const float> products, std::span<float> misfits) const;
-
-    /// The clusters that have cells.
-    std::vector<std::int32_t> codes_;
-    /// Genes by clusters: the centred profiles times the genes' weights. The last column is ones.
-    Table<float> weighted_;
-    /// The mean profile's products with those.
-    std::vector<float> centre_;
-    Table<float> gram_;
-};
-
-ParentFinder::ParentFinder(const Comm& comm, std::span<const Droplet> cells,
-                           std::span<const std::int32_t> cluster_of, std::size_t clusters,
-                           std::size_t genes) {
-    std::vector<std::vector<std::uint32_t>> members(clusters);
-    for (std::uint32_t cell = 0; cell < cells.size(); ++cell) {
-        if (cluster_of[cell] != Labels::missing && !cells[cell].entries.empty())
-            members[cluster_of[cell]].push_back(cell);
+ParentFinder::ParentFinder(const Population& population, const Labels& clusters,
+                           std::span<const float> singlet) {
+    const Comm& comm = population.counts.comm();
+    const Droplets& cells = population.sample.droplets;
+    const std::size_t genes = population.genes.size();
+    auto members =
+        items_by_code<std::int32_t>(select_items(clusters.codes, population.ids), clusters.names.size());
+    double singlets = 0;
+    double alike = 0;
+    for (std::int32_t cluster = 0; cluster < std::ssize(members); ++cluster) {
+        auto& own = members[cluster];
+        const std::size_t suspects =
+            std::erase_if(own, [&](std::uint32_t cell) { return singlet[cell] <= 0.5F; });
+        singlets += static_cast<double>(own.size());
+        alike += static_cast<double>(own.size() * own.size());
+        if (suspects > own.size()) continue;
+        std::erase_if(own, [&](std::uint32_t cell) { return cells[cell].entries.empty(); });
+        if (!own.empty()) codes_.push_back(cluster);
     }
-    for (std::size_t cluster = 0; cluster < clusters; ++cluster) {
-        if (!members[cluster].empty()) codes_.push_back(static_cast<std::int32_t>(cluster));
-    }
+    if (singlets > 0) heterotypic_share_ = 1 - alike / (singlets * singlets);
+
     const std::size_t count = codes_.size();
     Table<float> profiles = shared_rows(comm, count, genes, [&](std::size_t at, std::span<float> profile) {
         const auto& own = members[codes_[at]];
@@ -133,35 +122,6 @@ std::vector<Parents> ParentFinder::explain(std::span<const Droplet> droplets) co
         }
     });
     return parents;
-}
-
-}  // namespace
-
-void name_parents(const Population& population, const Labels& clusters, std::span<const float> singlet,
-                  ScoreResult& result) {
-    std::vector<std::int32_t> cluster_of(population.ids.size(), Labels::missing);
-    std::vector<double> singlets(clusters.names.size());
-    std::vector<double> cells(singlets.size());
-    for (std::size_t cell = 0; cell < cluster_of.size(); ++cell) {
-        const std::int32_t code = clusters.codes[population.ids[cell]];
-        if (code == Labels::missing) continue;
-        ++cells[code];
-        if (singlet[cell] <= 0.5F) continue;
-        ++singlets[code];
-        cluster_of[cell] = code;
-    }
-    for (std::int32_t& code : cluster_of) {
-        if (code != Labels::missing && 2 * singlets[code] < cells[code]) code = Labels::missing;
-    }
-    const Comm& comm = population.counts.comm();
-    const auto sample = population.sample.droplets.all();
-    const ParentFinder finder(comm, sample, cluster_of, singlets.size(), population.genes.size());
-    result.parents = population.merged(comm.gather_all(finder.explain(my_share(comm, sample))),
-                                       finder.explain(population.others.droplets.all()));
-
-    const double total = std::accumulate(singlets.begin(), singlets.end(), 0.0);
-    const double alike = std::inner_product(singlets.begin(), singlets.end(), singlets.begin(), 0.0);
-    result.heterotypic_rate = total > 0 ? result.rate * (1 - alike / (total * total)) : 0;
 }
 
 }  // namespace untwin::scoring

@@ -1,6 +1,7 @@
 #include "untwin/score/population.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 namespace untwin::scoring {
 namespace {
@@ -21,16 +22,18 @@ void Population::load_sample() {
     sample.droplets.join_ranks(counts.comm());
 }
 
-void Population::load_others() {
-    std::vector<bool> sampled(counts.cells().size());
-    for (const CellId cell : counts.local_indices(ids)) sampled[cell] = true;
-    auto cells = indices_of({0, sampled.size()});
-    std::erase_if(cells, [&](CellId cell) { return sampled[cell]; });
-    genes.load(counts, cells, others.droplets);
-    others.folds.clear();
-    for (const CellId cell : cells) {
-        others.folds.push_back(static_cast<std::uint8_t>((counts.owned().begin + cell) % fold_count));
-    }
+std::vector<CellId> Population::others() const {
+    std::vector<CellId> cells;
+    std::ranges::set_difference(indices_of({0, counts.cells().size()}), counts.local_indices(ids),
+                                std::back_inserter(cells));
+    return cells;
+}
+
+void Population::load_others(std::span<const CellId> cells, Described& batch) const {
+    genes.load(counts, cells, batch.droplets);
+    batch.folds.clear();
+    for (const CellId cell : cells)
+        batch.folds.push_back(static_cast<std::uint8_t>((counts.owned().begin + cell) % fold_count));
 }
 
 }  // namespace untwin::scoring

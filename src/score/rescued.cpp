@@ -18,14 +18,14 @@ std::vector<std::uint32_t> with_own_genes(const Table<float>& evidence) {
 
 }  // namespace
 
-std::vector<std::int32_t> own_states_of_others(const Population& population,
+std::vector<std::int32_t> own_states_of_others(const Table<float>& others, const Table<float>& sample,
                                                std::span<const std::int32_t> state_of) {
-    std::vector<std::int32_t> states(population.others.droplets.size(), -1);
-    const auto guides = with_own_genes(population.sample.evidence);
+    std::vector<std::int32_t> states(others.rows(), -1);
+    const auto guides = with_own_genes(sample);
     if (guides.empty()) return states;
-    const auto followers = with_own_genes(population.others.evidence);
-    const NeighbourSearch search(select_rows(population.sample.evidence, guides), components);
-    const auto nearest = search.nearest(select_rows(population.others.evidence, followers), 1);
+    const auto followers = with_own_genes(others);
+    const NeighbourSearch search(select_rows(sample, guides), components);
+    const auto nearest = search.nearest(select_rows(others, followers), 1);
     for (std::size_t at = 0; at < followers.size(); ++at)
         states[followers[at]] = state_of[guides[nearest(at, 0)]];
     return states;

@@ -38,6 +38,26 @@ constexpr std::size_t displayed_doublets = 5000;
 /// Wide, since nothing is known yet.
 constexpr YieldWeights first_yields{0.04F, 0.05F, 0.07F, 0.1F, 0.14F, 0.15F, 0.15F, 0.22F, 0.08F};
 
+/// What a round has learnt.
+struct Round {
+    States states;
+    Judges judges;
+    /// Its part of the panels of the rounds up to it.
+    float share;
+
+    void fold_into(std::span<float> means, std::span<const float> scores) const {
+        std::ranges::transform(means, scores, means.begin(),
+                               [&](float mean, float score) { return mean + share * (score - mean); });
+    }
+};
+
+/// What is said of one cell.
+struct Verdict {
+    float probability = 0;
+    std::int32_t own_state = -1;
+    Parents parents;
+};
+
 /// The scoring of one capture. A trial round finds the likely singlets and the states with genes of their
 /// own. Each later round makes new synthetic doublets, states and networks from what is then believed, and a
 /// cell's scores are averaged over those rounds.
@@ -61,9 +81,6 @@ public:
     ScoreResult run() {
         trial_round();
         if (options_.rescue) rescue();
-        population_.load_others();
-        others_.evidence = embedding_->describe(others_.droplets.all());
-        other_means_.resize(others_.droplets.size());
         const std::size_t panels = divide_up(std::max<std::size_t>(options_.replicates, 1), fold_count);
         const std::size_t rounds =
             std::min(panels, singlet_.size() <= max_cells_for_all_rounds ? state_counts.size() - 1 : 3);
@@ -111,7 +128,7 @@ private:
             cells.push_back(sample_.droplets[cell]);
         make_doublets(sample_.droplets.all(), population_.genes.size(),
                       std::span(recipes_).first(cells.size()), pool_.droplets);
-        embedding_.emplace(cells, pool_.droplets.all(), population_.genes.size(), rng_.next());
+        embedding_.emplace(comm_, cells, pool_.droplets.all(), population_.genes.size(), rng_.next());
         describe_sample();
     }
 
@@ -207,16 +224,13 @@ private:
         draw_pool(pool_size());
         make_pool();
         distinct_share_ += (measure_distinct_share() - distinct_share_) / static_cast<double>(round);
-        const States states = find_states(round);
-        const Judges judges = judge(panels);
-        states.deconvolve(others_.droplets.all(), others_.folds, others_.evidence);
+        States states = find_states(round);
+        Judges judges = judge(panels);
 
         panels_ += panels;
-        const float share = static_cast<float>(panels) / static_cast<float>(panels_);
-        const auto fold_in = [share](float mean, float score) { return mean + share * (score - mean); };
-        std::ranges::transform(means_, scores_, means_.begin(), fold_in);
-        std::ranges::transform(other_means_, judges.score(others_, {0, other_means_.size()}),
-                               other_means_.begin(), fold_in);
+        rounds_.push_back(
+            {std::move(states), std::move(judges), static_cast<float>(panels) / static_cast<float>(panels_)});
+        rounds_.back().fold_into(means_, scores_);
         synthetic_scores_.insert(synthetic_scores_.end(), pool_scores_.begin(), pool_scores_.end());
         believe(means_, synthetic_scores_);
         sizes_ = column_of(sample_.evidence, column::size_over_pair);
@@ -226,7 +240,7 @@ private:
                                                    std::span<const std::int32_t> own_state_of) const {
         Calibration used = calibration_;
         used.prior = options_.expected_rate.value_or(used.prior);
-        const Spread doublet_sizes = spread_of(pool_.evidence, column::molecules);
+        const Spread doublet_sizes = spreads_of(pool_.evidence)[column::molecules];
         for (std::size_t at = 0; at < scores.size(); ++at) {
             const float size = doublet_sizes.standard(evidence(at, column::molecules));
             if (!own_state_of.empty() && own_state_of[at] >= 0) scores[at] -= own_state_benefit;
@@ -235,19 +249,56 @@ private:
         return scores;
     }
 
+    /// Appends a verdict for each row of `evidence`.
+    void add_verdicts(std::vector<float> scores, const Table<float>& evidence,
+                      std::span<const std::int32_t> own_state_of, std::span<const Parents> parents,
+                      std::vector<Verdict>& verdicts) const {
+        const auto chances = probabilities(std::move(scores), evidence, own_state_of);
+        for (std::size_t at = 0; at < chances.size(); ++at)
+            verdicts.push_back({chances[at], own_state_of[at], parents[at]});
+    }
+
+    /// This rank's cells outside the sample, a batch at a time, so that their droplets take little memory.
+    [[nodiscard]] std::vector<Verdict> judge_others(const ParentFinder& finder) const {
+        const std::vector<CellId> cells = population_.others();
+        const std::size_t batches = divide_up(cells.size(), singlet_.size());
+        std::vector<Verdict> verdicts;
+        Described batch;
+        for (std::size_t number = 0; number < batches; ++number) {
+            const Range range = even_share(cells.size(), number, batches);
+            population_.load_others(std::span(cells).subspan(range.begin, range.size()), batch);
+            batch.evidence = embedding_->describe(batch.droplets.all());
+            std::vector<float> means(range.size());
+            for (const Round& round : rounds_) {
+                round.states.deconvolve(batch.droplets.all(), batch.folds, batch.evidence);
+                round.fold_into(means, round.judges.score(batch, {0, range.size()}));
+            }
+            add_verdicts(std::move(means), batch.evidence,
+                         own_states_of_others(batch.evidence, sample_.evidence, own_state_of_),
+                         finder.explain(batch.droplets.all()), verdicts);
+        }
+        return verdicts;
+    }
+
     [[nodiscard]] ScoreResult result() const {
         ScoreResult result;
         result.rate = calibration_.rate;
         result.rate_low = calibration_.rate_low;
         result.rate_high = calibration_.rate_high;
         result.yield = std::inner_product(yields.begin(), yields.end(), yields_.begin(), 0.0);
-        const auto other_states = own_states_of_others(population_, own_state_of_);
-        result.rescued_in = population_.merged(own_state_of_, other_states);
-        result.probability = population_.merged(probabilities(means_, sample_.evidence, own_state_of_),
-                                                probabilities(other_means_, others_.evidence, other_states));
+        const ParentFinder finder(population_, clusters_, singlet_);
+        result.heterotypic_rate = result.rate * finder.heterotypic_share();
+        std::vector<Verdict> of_sample;
+        add_verdicts(means_, sample_.evidence, own_state_of_,
+                     comm_.gather_all(finder.explain(my_share(comm_, sample_.droplets.all()))), of_sample);
+        for (const Verdict& verdict : population_.merged(of_sample, judge_others(finder))) {
+            result.probability.push_back(verdict.probability);
+            result.rescued_in.push_back(verdict.own_state);
+            result.parents.push_back(verdict.parents);
+        }
         result.synthetic_probability = probabilities(pool_scores_, pool_.evidence, {});
         result.synthetic_probability.resize(std::min(displayed_doublets, pool_scores_.size()));
-        name_parents(population_, clusters_, singlet_, result);
+
         list_rescued(own_states_, options_.threshold, result);
         return result;
     }
@@ -259,7 +310,7 @@ private:
     Rng rng_;
     Population population_;
     Described& sample_ = population_.sample;
-    Described& others_ = population_.others;
+
     std::vector<bool> in_doublet_cluster_;
     std::optional<Embedding> embedding_;
 
@@ -279,9 +330,10 @@ private:
     Calibration calibration_;
 
     // Over the rounds so far.
+    std::vector<Round> rounds_;
     std::size_t panels_ = 0;
     std::vector<float> means_;
-    std::vector<float> other_means_;
+
     std::vector<float> synthetic_scores_;
 };
 

@@ -6,8 +6,10 @@
 #include <limits>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/matrix/labels.hpp"
 #include "untwin/score/evidence.hpp"
 #include "untwin/score/k_means.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -54,10 +56,7 @@ States::States(const Comm& comm, const Described& cells, std::span<const std::in
       log_profiles_(fold_count),
       log_cells_(padded_columns(count), -std::numeric_limits<float>::infinity()),
       centres_(group_centres(cells.evidence, state_of, count)) {
-    std::vector<std::vector<std::uint32_t>> members(count);
-    for (std::uint32_t cell = 0; cell < state_of.size(); ++cell) {
-        if (state_of[cell] >= 0) members[state_of[cell]].push_back(cell);
-    }
+    const auto members = items_by_code(state_of, count);
     for (std::size_t state = 0; state < count; ++state) {
         std::vector<float> sizes;
         for (const std::uint32_t cell : members[state]) sizes.push_back(cells.evidence(cell, column::size));
@@ -95,8 +94,7 @@ States::States(const Comm& comm, const Described& cells, std::span<const std::in
 std::vector<std::uint32_t> States::first_states(std::span<const Droplet> droplets,
                                                 std::span<const std::uint8_t> folds) const {
     std::vector<std::uint32_t> firsts(droplets.size());
-    auto order = indices_of({0, droplets.size()});
-    std::ranges::stable_sort(order, {}, [&](std::uint32_t index) { return folds[index]; });
+    const auto order = order_by_code(folds, fold_count);
     parallel_ranges(order.size(), droplets_per_task, [&](Range range) {
         std::vector<float> fits(log_cells_.size());
         for (const std::uint32_t index : std::span(order).subspan(range.begin, range.size())) {

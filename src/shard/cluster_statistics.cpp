@@ -63,29 +63,31 @@ void add_counts(CellView cell, double total, const TermMaker& maker, std::int64_
     }
 }
 
-/// Joins the ranks' blocks of columns.
+/// Joins the ranks' blocks of columns, which are `genes` in all.
 template <class T>
-void gather_genes(Table<T>& table, const Comm& comm) {
-    if (comm.size() > 1) table = transposed(gather_all(comm, transposed(table)));
+void gather_genes(Table<T>& table, std::size_t genes, const Comm& comm) {
+    if (comm.size() == 1) return;
+    auto all = Table<T>::unset(table.rows(), genes);
+    for (std::size_t row = 0; row < all.rows(); ++row) {
+        std::ranges::copy(comm.gather_all(Buffer<T>(table.row(row).begin(), table.row(row).end())),
+                          all.row(row).begin());
+    }
+    table = std::move(all);
 }
 
 }  // namespace
 
-void sum_by_gene_block(const Table<std::int64_t>& sums, std::span<const std::uint32_t> rows,
-                       std::size_t per_gene, const Comm& comm, Buffer<std::int64_t>& reduced) {
-    reduced.resize(rows.size() * sums.columns());
+Table<std::int64_t> sum_by_gene_block(Table<std::int64_t> sums, std::size_t per_gene, const Comm& comm) {
+    if (comm.size() == 1) return sums;
+    const std::size_t genes = sums.columns() / per_gene;
+    auto mine = Table<std::int64_t>::unset(sums.rows(), comm.share(genes).size() * per_gene);
     std::vector<std::size_t> counts;
-    for (std::size_t rank = 0; rank < comm.size(); ++rank) {
-        const Range block = even_share(sums.columns() / per_gene, rank, comm.size());
-        const std::size_t first = block.begin * per_gene;
-        const std::size_t width = block.size() * per_gene;
-        counts.push_back(rows.size() * width);
-        parallel_for(rows.size(), [&](std::size_t at) {
-            std::ranges::copy(sums.row(rows[at]).subspan(first, width),
-                              reduced.data() + first * rows.size() + at * width);
-        });
-    }
-    comm.sum_and_scatter(reduced, counts);
+    for (std::size_t rank = 0; rank < comm.size(); ++rank)
+        counts.push_back(even_share(genes, rank, comm.size()).size() * per_gene);
+    // A row at a time needs no packing, and MPI's own buffers stay in cache.
+    for (std::size_t row = 0; row < sums.rows(); ++row)
+        comm.sum_and_scatter(sums.row(row), counts, mine.row(row));
+    return mine;
 }
 
 std::vector<double> largest_values(const Shard& shard) {
@@ -122,20 +124,14 @@ ClusterStatistics cluster_statistics(const Shard& shard, std::span<const double>
                           mean_total, cells);
 
     Table<std::int64_t> sums(clusters.names.size(), shard.gene_count() * term_count);
-    add_by_group(memberships(shard.mine(clusters.codes)), sums,
-                 [&](const Membership& member, std::int64_t* row) {
-                     const CellView cell = shard.cells()[member.cell];
-                     if (counts) return add_counts(cell, shard.mine(totals)[member.cell], maker, row);
-                     for (std::size_t at = 0; at < cell.size(); ++at) {
-                         add_terms(maker.of_value(cell.values[at]), row + cell.genes[at] * term_count);
-                     }
-                 });
-    if (comm.size() > 1) {
-        Buffer<std::int64_t> reduced;
-        sum_by_gene_block(sums, indices_of({0, sums.rows()}), term_count, comm, reduced);
-        sums = Table<std::int64_t>::unset(sums.rows(), comm.share(shard.gene_count()).size() * term_count);
-        std::copy_n(reduced.begin(), sums.values().size(), sums.values().begin());
-    }
+    add_by_group(shard.mine(clusters.codes), sums, [&](CellId member, std::int64_t* row) {
+        const CellView cell = shard.cells()[member];
+        if (counts) return add_counts(cell, shard.mine(totals)[member], maker, row);
+        for (std::size_t at = 0; at < cell.size(); ++at) {
+            add_terms(maker.of_value(cell.values[at]), row + cell.genes[at] * term_count);
+        }
+    });
+    sums = sum_by_gene_block(std::move(sums), term_count, comm);
 
     const std::size_t rows = sums.rows();
     const std::size_t genes = sums.columns() / term_count;
@@ -157,10 +153,10 @@ ClusterStatistics cluster_statistics(const Shard& shard, std::span<const double>
                 static_cast<float>(1e4 * mean_of(abundance_term) / maker.abundance_scale);
         }
     });
-    gather_genes(result.means, comm);
-    gather_genes(result.variances, comm);
-    gather_genes(result.detected, comm);
-    gather_genes(result.abundances, comm);
+    gather_genes(result.means, shard.gene_count(), comm);
+    gather_genes(result.variances, shard.gene_count(), comm);
+    gather_genes(result.detected, shard.gene_count(), comm);
+    gather_genes(result.abundances, shard.gene_count(), comm);
     if (!counts) result.abundances = {};
     return result;
 }

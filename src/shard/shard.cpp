@@ -13,11 +13,6 @@ std::vector<std::uint32_t> lengths_of(const SparseCells& cells) {
     return lengths;
 }
 
-void set_offsets(SparseCells& cells, std::span<const std::uint32_t> lengths) {
-    cells.offsets.assign(1, 0);
-    for (const auto length : lengths) cells.offsets.push_back(cells.offsets.back() + length);
-}
-
 }  // namespace
 
 Shard::Shard(Comm comm, SparseCells cells) : comm_(std::move(comm)), cells_(std::move(cells)), starts_{0} {
@@ -51,7 +46,7 @@ Shard Shard::select(std::span<const CellId> chosen) const {
 
 SparseCells gather_all(const Comm& comm, SparseCells mine) {
     if (comm.size() == 1) return mine;
-    set_offsets(mine, comm.gather_all(lengths_of(mine)));
+    mine.set_lengths(comm.gather_all(lengths_of(mine)));
     mine.genes = comm.gather_all(mine.genes);
     mine.values = comm.gather_all(mine.values);
     return mine;
@@ -64,7 +59,7 @@ SparseCells exchange(const Comm& comm, SparseCells cells, std::span<const std::s
         entries.push_back(cells.offsets[first + count] - cells.offsets[first]);
         first += count;
     }
-    set_offsets(cells, comm.exchange(lengths_of(cells), counts));
+    cells.set_lengths(comm.exchange(lengths_of(cells), counts));
     cells.genes = comm.exchange(std::move(cells.genes), entries);
     cells.values = comm.exchange(std::move(cells.values), entries);
     return cells;

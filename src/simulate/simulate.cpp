@@ -9,6 +9,7 @@
 #include "simulate/droplets.hpp"
 #include "simulate/tissue.hpp"
 #include "untwin/core/parallel.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin {
 namespace {
@@ -72,8 +73,8 @@ public:
         Rng rng(options.seed, "simulated median");
         std::vector<double> sizes(4001);
         for (double& size : sizes) size = random_cell(rng).molecules;
-        std::ranges::sort(sizes);
-        scale_ = static_cast<double>(options.depth) * (1 - options.ambient) / sizes[sizes.size() / 2];
+
+        scale_ = static_cast<double>(options.depth) * (1 - options.ambient) / median(sizes);
     }
 
     Droplet operator()(std::size_t index) const {

@@ -162,10 +162,4 @@ std::vector<double> benjamini_hochberg(std::span<const double> p_values) {
     return adjusted;
 }
 
-double median(std::vector<double> values) {
-    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-    std::nth_element(values.begin(), middle, values.end());
-    return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
-}
-
 }  // namespace untwin

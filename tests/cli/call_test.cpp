@@ -184,8 +184,8 @@ TEST_F(Call, DropsTheMarkersOfAClusterEnrichedInCellCycleGenes) {
 }
 
 TEST_F(Call, TakesOptionsFromAConfigFileAndLetsFlagsOverrideThem) {
-    const std::string config =
-        scratch.write("run.conf", "# A preset.\rReplicates = 3\r\nseed = 5\nonly50 = \"true\"  # 50/50");
+    const std::string config = scratch.write(
+        "run.conf", "\xEF\xBB\xBF# A preset.\rReplicates = 3\r\nseed = 5\nonly50 = \"true\"  # 50/50");
     call(tiny_text(), "out", {"--config", config, "--seed", "9"});
     const auto settings = summary("out")["settings"];
     EXPECT_EQ(settings["replicates"], 3);

@@ -18,9 +18,24 @@ TEST(CommOnRanks, ScattersSumsByBlock) {
         counts.push_back(rank + 1);
         values.insert(values.end(), rank + 1, static_cast<std::int64_t>(10 * rank + 1));
     }
-    comm.sum_and_scatter(values, counts);
-    values.resize(comm.rank() + 1);
-    EXPECT_THAT(values, testing::Each(comm.size() * (10 * comm.rank() + 1)));
+    std::vector<std::int64_t> mine(comm.rank() + 1);
+    comm.sum_and_scatter(values, counts, mine);
+    EXPECT_THAT(mine, testing::Each(comm.size() * (10 * comm.rank() + 1)));
+}
+
+TEST(CommOnRanks, GathersTextsInRankOrder) {
+    const Comm& comm = test::world();
+    std::vector<std::string> all;
+    Range mine;
+    for (std::size_t rank = 0; rank < comm.size(); ++rank) {
+        if (rank == comm.rank()) mine = {all.size(), all.size() + rank + 2};
+        for (std::size_t length = 0; length < rank + 2; ++length)
+            all.emplace_back(length, static_cast<char>('a' + rank));
+    }
+    EXPECT_EQ(comm.place_of(mine.size()), mine);
+    EXPECT_EQ(comm.gather_texts(std::span(all).subspan(mine.begin, mine.size())), all);
+    EXPECT_TRUE(comm.any(comm.rank() + 1 == comm.size()));
+    EXPECT_FALSE(comm.any(false));
 }
 
 TEST(CommOnRanks, AnErrorOnTheLastRankReachesAll) {

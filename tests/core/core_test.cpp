@@ -2,6 +2,7 @@
 
 #include "support/support.hpp"
 #include "untwin/core/parallel.hpp"
+#include "untwin/core/text.hpp"
 
 namespace untwin {
 namespace {
@@ -10,6 +11,11 @@ TEST(Narrow, RefusesWhatDoesNotFit) {
     EXPECT_EQ(narrow<std::uint8_t>(255), 255);
     EXPECT_THROW(narrow<std::uint8_t>(256), InputError);
     EXPECT_THROW(narrow<std::size_t>(-1), InputError);
+}
+
+TEST(Text, AKeyIgnoresCaseAndPunctuationButNotOtherAlphabets) {
+    EXPECT_EQ(name_key("--Expected rate_2"), "expectedrate2");
+    EXPECT_EQ(name_key("Échantillon-1"), "Échantillon1");
 }
 
 TEST(Rng, DependsOnEveryPartOfItsKey) {

@@ -5,6 +5,7 @@
 #include "untwin/decon/merge.hpp"
 #include "untwin/decon/rescue.hpp"
 #include "untwin/stats/distributions.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin {
 namespace {
@@ -67,9 +68,9 @@ TEST(Deconvolution, OfAMixEqualsThatOfTheCellBuiltFromIt) {
         for (std::size_t gene = 0; gene < 60; ++gene)
             values(2, gene) = 0.7F * values(0, gene) + 0.3F * values(1, gene);
         const SparseCells cells = test::to_sparse(values);
-        const CellSummaries summaries = model.summarise(cells);
+        const CellSummaries summaries = model.summarise(cells.views());
         CellPair pair{0, 1};
-        multiply_pairs(cells, {&pair, 1});
+        multiply_pairs(cells.views(), cells.gene_count, {&pair, 1});
         std::vector<Share> mixed(model.references());
         Deconvolver::Worker(model).mix(summaries, pair, 0.7, SimplexSolver::Start::afresh, mixed);
         const auto built = model.profiles(summaries);
@@ -135,7 +136,19 @@ TEST(RescueOnRanks, MatchesTheTextbookTestsByCellAndByGeneInAnyUnits) {
             const auto groups = shard.mine(all.groups[replicate]);
             mine.groups[replicate].assign(groups.begin(), groups.end());
         }
-        EXPECT_EQ(find_unique_genes({shard, {}}, mine), expected);
+        auto by_cell = find_unique_genes({shard, {}}, mine);
+        std::ranges::sort(by_cell);
+        EXPECT_EQ(by_cell, expected);
+
+        // So many genes take several slabs.
+        constexpr GeneId spacing = 20'000;
+        SparseCells wide = test::to_sparse(values);
+        wide.gene_count *= spacing;
+        for (GeneId& gene : wide.genes) gene *= spacing;
+        auto in_slabs = find_unique_genes({test::share_out(wide), {}}, mine);
+        for (UniqueGene& unique : in_slabs) unique.gene /= spacing;
+        std::ranges::sort(in_slabs);
+        EXPECT_EQ(in_slabs, expected);
 
         const auto columns = indices_of({0, 180});
         auto by_gene =

@@ -41,6 +41,23 @@ TEST(Hdf5OnRanks, EveryLayoutTypeAndChunkingGivesTheSameCells) {
     }
 }
 
+TEST(Hdf5OnRanks, ADenseMatrixOfSeveralBatchesKeepsItsCellsInOrder) {
+    const Scratch scratch;
+    set_thread_count(3);
+    const Example example = random_example(1, 3500, 1000, 0.02);
+    for (const Storage& storage : {Storage{H5T_NATIVE_FLOAT, 64, false, true}, Storage{H5T_NATIVE_UINT16}}) {
+        example.expect_in(example.as_loom(scratch / "a.loom", storage));
+        example.expect_in(example.as_h5ad(scratch / "a.h5ad", "dense", storage));
+    }
+}
+
+TEST(Hdf5, EveryInstructionSetReadsADenseMatrix) {
+    const Scratch scratch;
+    const Example example = random_example(2, 75, 45, 0.3);
+    const std::string path = example.as_loom(scratch / "a.loom");
+    for_each_instruction_set([&] { example.expect_in(path); });
+}
+
 TEST(Hdf5OnRanks, LargeCountsSurviveShuffling) {
     const Scratch scratch;
     for (const float largest : {0x1p16F, 0x1p24F, 0x1p40F}) {

@@ -71,7 +71,7 @@ TEST(Kernels, LogarithmAndMaximumMatchTheStandardLibrary) {
     });
 }
 
-TEST(PrincipalAxes, RecoverTheOneDirectionThatTheCellsVaryAlong) {
+TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
     const std::vector<float> direction{0.6F, 0, 0.8F};
     Table<float> cells(11, 3);
     for (std::size_t cell = 0; cell < 11; ++cell) {
@@ -79,7 +79,8 @@ TEST(PrincipalAxes, RecoverTheOneDirectionThatTheCellsVaryAlong) {
             cells(cell, gene) = 2 + static_cast<float>(cell) * direction[gene];
     }
     const SparseCells sparse = test::to_sparse(cells);
-    const PrincipalAxes found = principal_axes(sparse, {.components = 2});
+    const PrincipalAxes found = principal_axes(sparse, {.components = 2}, test::world());
+    EXPECT_EQ(found.axes, principal_axes(sparse, {.components = 2}).axes);
     EXPECT_NEAR(found.variances[0], 11, 1e-3);
     EXPECT_NEAR(found.variances[1], 0, 1e-3);
     std::vector<float> place(found.axes.columns());

@@ -1,4 +1,5 @@
 #include "support/support.hpp"
+#include "untwin/matrix/gene_filter.hpp"
 #include "untwin/matrix/labels.hpp"
 
 namespace untwin {
@@ -9,7 +10,7 @@ using testing::ElementsAre;
 TEST(SparseCells, OperationsMatchThoseOnTheDenseMatrix) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
         Rng rng(seed, "test");
-        const auto dense = test::random_counts(rng, 1 + rng.below(300), 1 + rng.below(30), rng.uniform());
+        const auto dense = test::random_counts(rng, 1 + rng.below(300), 1 + rng.below(90), rng.uniform());
         const SparseCells sparse = test::to_sparse(dense);
         EXPECT_EQ(transposed(sparse), test::to_sparse(transposed(dense)));
 
@@ -20,7 +21,8 @@ TEST(SparseCells, OperationsMatchThoseOnTheDenseMatrix) {
             for (std::size_t at = 0; at < genes.size(); ++at) kept(cell, at) = dense(cell, genes[at]);
             for (const float value : dense.row(cell)) totals[cell] += value;
         }
-        EXPECT_EQ(select_genes(sparse, genes), test::to_sparse(kept));
+        test::for_each_instruction_set(
+            [&] { EXPECT_EQ(select_genes(sparse, genes), test::to_sparse(kept)); });
         EXPECT_EQ(cell_totals(sparse), totals);
     }
 }

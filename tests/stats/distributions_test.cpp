@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "support/support.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <vector>
 
-#include "untwin/cli/command.hpp"
+#include "untwin/cli/options.hpp"
 #include "untwin/pipeline/call_options.hpp"
 
 namespace untwin {
 
 /// The flags that set `options`, in groups. Its present values are the defaults.
-[[nodiscard]] std::vector<po::options_description> call_flags(CallOptions& options);
+[[nodiscard]] OptionGroups call_flags(CallOptions& options);
 
 }  // namespace untwin

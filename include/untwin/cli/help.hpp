@@ -16,7 +16,7 @@ struct CommonOptions {
 };
 
 /// The command's groups of options, then the common ones.
-[[nodiscard]] std::vector<po::options_description> option_groups(Command& command, CommonOptions& common);
+[[nodiscard]] OptionGroups option_groups(Command& command, CommonOptions& common);
 
 [[nodiscard]] std::string program_help();
 [[nodiscard]] std::string command_help(Command& command);

@@ -41,11 +41,15 @@ public:
     [[nodiscard]] std::size_t rank() const { return rank_; }
     [[nodiscard]] std::size_t size() const { return size_; }
     [[nodiscard]] bool is_root() const { return rank_ == 0; }
+    [[nodiscard]] bool is_last() const { return rank_ + 1 == size_; }
     /// Null for a process alone.
     [[nodiscard]] const Handle* handle() const { return handle_.get(); }
 
     /// This rank's even share of `count` items.
     [[nodiscard]] Range share(std::size_t count) const { return even_share(count, rank_, size_); }
+
+    /// Where this rank's `count` items stand among those of all ranks, in rank order.
+    [[nodiscard]] Range place_of(std::size_t count) const;
 
     /// The ranks that give the same `colour`, in their present order.
     [[nodiscard]] Comm split(std::size_t colour) const;
@@ -59,12 +63,16 @@ public:
     /// Replaces each value by its sum over ranks. Integers only: their sum does not depend on the order.
     void sum(std::span<std::int64_t> values) const;
     [[nodiscard]] std::int64_t sum(std::int64_t value) const;
+    /// Whether it holds on some rank.
+    [[nodiscard]] bool any(bool holds) const { return sum(holds ? 1 : 0) > 0; }
+
     void max(std::span<double> values) const;
     [[nodiscard]] double max(double value) const;
 
-    /// `values` holds `counts[r]` numbers for each rank r in turn. Sums them over ranks, and leaves this
-    /// rank's at the front of `values`.
-    void sum_and_scatter(std::span<std::int64_t> values, std::span<const std::size_t> counts) const;
+    /// `values` holds `counts[r]` numbers for each rank r in turn. Sums them over ranks, and sets `mine` to
+    /// this rank's.
+    void sum_and_scatter(std::span<const std::int64_t> values, std::span<const std::size_t> counts,
+                         std::span<std::int64_t> mine) const;
 
     /// All ranks' items, in rank order, on every rank.
     template <class Items>
@@ -77,7 +85,9 @@ public:
         return all;
     }
 
-    /// The same on the root only; other ranks get nothing.
+    [[nodiscard]] std::vector<std::string> gather_texts(std::span<const std::string> mine) const;
+
+    /// As gather_all, on the root only; other ranks get nothing.
     template <class Items>
     [[nodiscard]] Items gather_to_root(const Items& mine) const {
         if (size_ == 1) return mine;
@@ -138,6 +148,7 @@ private:
     [[nodiscard]] std::vector<std::size_t> counts_of_all(std::size_t mine) const;
     void gather_bytes(const void* mine, void* all, std::span<const std::size_t> counts,
                       std::size_t item_bytes, bool root_only) const;
+
     void broadcast_bytes(void* items, std::size_t count, std::size_t item_bytes, std::size_t from) const;
     void exchange_bytes(const void* sent, std::span<const std::size_t> sent_counts, void* received,
                         std::span<const std::size_t> received_counts, std::size_t item_bytes) const;

@@ -18,6 +18,12 @@ public:
     InputError(const std::filesystem::path& file, std::string_view place, std::string_view problem);
 };
 
+/// What to tell the user of an error.
+[[nodiscard]] const char* message_of(const std::exception& error);
+
+/// For a file that a system call failed on; the cause is taken from errno.
+[[noreturn]] void throw_unreadable(const std::filesystem::path& file);
+
 [[noreturn]] void throw_out_of_range(const std::string& number);
 
 /// `number` as a `To`; throws InputError where it does not fit.

@@ -29,6 +29,15 @@ struct Range {
     return indices;
 }
 
+/// The items at the indices `chosen`, in that order.
+template <class Items, class Indices>
+[[nodiscard]] auto select_items(const Items& items, const Indices& chosen) {
+    std::vector<typename Items::value_type> selected;
+    selected.reserve(chosen.size());
+    for (const auto at : chosen) selected.push_back(items[at]);
+    return selected;
+}
+
 [[nodiscard]] constexpr std::size_t divide_up(std::size_t count, std::size_t divisor) {
     return (count + divisor - 1) / divisor;
 }

@@ -18,6 +18,8 @@ struct CellSummaries {
     Table<double> products;
     std::vector<double> sums;
     std::vector<double> squares;
+
+    void append(const CellSummaries& more);
 };
 
 /// Two cells to mix, as rows of a matrix, and their product.
@@ -27,8 +29,8 @@ struct CellPair {
     double product = 0;
 };
 
-/// Fills in the products. Runs on all threads.
-void multiply_pairs(const SparseCells& cells, std::span<CellPair> pairs);
+/// Fills in the products. The cells have `genes` genes. Runs on all threads.
+void multiply_pairs(std::span<const CellView> cells, std::size_t genes, std::span<CellPair> pairs);
 
 /// Explains cells as mixtures of references.
 class Deconvolver {
@@ -37,7 +39,8 @@ public:
     explicit Deconvolver(const Table<double>& references);
 
     [[nodiscard]] std::size_t references() const { return gram_.rows(); }
-    [[nodiscard]] CellSummaries summarise(const SparseCells& cells) const;
+    [[nodiscard]] std::size_t genes() const { return by_gene_.rows(); }
+    [[nodiscard]] CellSummaries summarise(std::span<const CellView> cells) const;
     /// Cells by references. Runs on all threads.
     [[nodiscard]] Table<Share> profiles(const CellSummaries& cells) const;
     /// The fits so far that stopped short of the optimum.

@@ -7,8 +7,8 @@
 
 namespace untwin {
 
-/// The unique genes of every replicate, sorted, on every rank. Each rank sums its own cells; the sums are
-/// reduced and scattered by gene block, and each rank tests its block. Collective.
+/// The unique genes of every replicate, in any order, on every rank. Each rank sums its own cells; the sums
+/// are reduced and scattered by gene block, and each rank tests its block. Collective.
 [[nodiscard]] std::vector<UniqueGene> find_unique_genes(const Expression& expression,
                                                         const Grouping& grouping);
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
+#include "untwin/core/random.hpp"
 #include "untwin/decon/merge.hpp"
-#include "untwin/decon/synthetic.hpp"
 
 namespace untwin {
 

@@ -38,7 +38,7 @@ void draw_parents(ParentSet& set, const std::vector<std::vector<CellId>>& cells_
 
 /// The mean profile, in percent, of each of the first `mixture_count` mixtures of each set: a row each, set
 /// by set. The sets' cells are rows of `parents`, and `summaries` describes those. Runs on all threads.
-[[nodiscard]] Table<double> synthetic_profiles(const Deconvolver& model, const SparseCells& parents,
+[[nodiscard]] Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellView> parents,
                                                const CellSummaries& summaries, std::span<ParentSet> sets,
                                                std::size_t mixture_count);
 

@@ -11,9 +11,9 @@
 
 namespace untwin {
 
-/// For each of `barcodes`, the index of the same cell among `others`, or -1. Names that R rewrote match where
-/// that is unambiguous. Cells missing on either side are counted in `notes`; almost no match is an error that
-/// names `others_file`.
+/// For each of the distinct `barcodes`, the index of the same cell among `others`, or -1. Names that R
+/// rewrote match where that is unambiguous. Cells missing on either side are counted in `notes`; almost no
+/// match is an error that names `others_file`.
 [[nodiscard]] std::vector<std::int64_t> match_barcodes(std::span<const std::string> barcodes,
                                                        std::span<const std::string> others,
                                                        const std::filesystem::path& others_file,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -12,7 +13,8 @@ namespace untwin {
 void write_whole(const std::filesystem::path& path,
                  const std::function<void(const std::filesystem::path&)>& write);
 
-/// The same for a text.
+/// The same for a text that `print` sends to a stream.
+void write_stream(const std::filesystem::path& path, const std::function<void(std::FILE*)>& print);
 void write_text(const std::filesystem::path& path, std::string_view text);
 
 /// A user's text as one field of a tab-separated table.

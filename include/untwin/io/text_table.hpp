@@ -32,4 +32,7 @@ enum class Header : std::uint8_t { present, absent };
 
 [[nodiscard]] TextTable read_table(const std::filesystem::path& path, Header header = Header::present);
 
+/// The lines of a small text file that are not empty, whatever their ends.
+[[nodiscard]] std::vector<std::string> read_lines(const std::filesystem::path& path);
+
 }  // namespace untwin

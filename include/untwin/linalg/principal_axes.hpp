@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "untwin/comm/comm.hpp"
 #include "untwin/matrix/sparse_cells.hpp"
 #include "untwin/matrix/table.hpp"
 
@@ -11,14 +12,13 @@ namespace untwin {
 
 struct PrincipalAxesOptions {
     std::size_t components = 20;
-    /// Scales each gene to unit variance first.
-    bool standardise = false;
+
     std::size_t iterations = 5;
     std::uint64_t seed = 0;
 };
 
 struct PrincipalAxes {
-    /// Genes by padded_columns(components), the genes' scaling included. Columns past the data's rank, or
+    /// Genes by padded_columns(components). Columns past the data's rank, or
     /// past `components`, are zero.
     Table<float> axes;
     /// Of each gene.
@@ -33,7 +33,8 @@ struct PrincipalAxes {
 };
 
 /// The leading principal axes of the cells, by randomised subspace iteration. The matrix is never centred or
-/// made dense.
-[[nodiscard]] PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options);
+/// made dense. All ranks hold the cells, and share out the products. Collective.
+[[nodiscard]] PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
+                                           const Comm& comm = {});
 
 }  // namespace untwin

@@ -10,21 +10,11 @@
 
 namespace untwin {
 
-/// A cell that joins or leaves a group.
-struct Membership {
-    std::uint32_t group = 0;
-    CellId cell = 0;
-    std::int32_t sign = 1;
-};
-
-/// Each cell joins the group of its code, unless that is negative.
-[[nodiscard]] std::vector<Membership> memberships(std::span<const std::int32_t> codes);
-
-/// Adds a term for each membership to its group's row of `sums`, on all threads. `add` puts the term into a
-/// row of the thread's own. Cells go group by group, so that the row stays in cache; integers make the order
-/// harmless.
-void add_by_group(std::vector<Membership> changes, Table<std::int64_t>& sums,
-                  const std::function<void(const Membership&, std::int64_t* row)>& add);
+/// Adds a term for each cell to the row of `sums` that `rows` gives it, unless that is negative, on all
+/// threads. `add` puts the term into a row of the thread's own. Cells go group by group, so that the row
+/// stays in cache; integers make the order harmless.
+void add_by_group(std::span<const std::int32_t> rows, Table<std::int64_t>& sums,
+                  const std::function<void(CellId, std::int64_t* row)>& add);
 
 /// The largest power of two by which `count` values up to `largest` can be multiplied and still be summed in
 /// 62 bits.

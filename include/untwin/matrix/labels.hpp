@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace untwin {
@@ -35,5 +36,25 @@ struct Labels {
 
     bool operator==(const Labels&) const = default;
 };
+
+/// The items of each code under `count`, ascending. An item with a negative code is left out.
+template <class Code>
+[[nodiscard]] std::vector<std::vector<std::uint32_t>> items_by_code(std::span<const Code> codes,
+                                                                    std::size_t count) {
+    std::vector<std::vector<std::uint32_t>> items(count);
+    for (std::uint32_t item = 0; item < codes.size(); ++item) {
+        if (std::cmp_greater_equal(codes[item], 0)) items[codes[item]].push_back(item);
+    }
+    return items;
+}
+
+/// The same in one list.
+template <class Code>
+[[nodiscard]] std::vector<std::uint32_t> order_by_code(std::span<const Code> codes, std::size_t count) {
+    std::vector<std::uint32_t> order;
+    for (const auto& items : items_by_code(codes, count))
+        order.insert(order.end(), items.begin(), items.end());
+    return order;
+}
 
 }  // namespace untwin

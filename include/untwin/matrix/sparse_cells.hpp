@@ -18,6 +18,7 @@ struct CellView {
     std::span<const float> values;
 
     [[nodiscard]] std::size_t size() const { return genes.size(); }
+    [[nodiscard]] double total() const;
 };
 
 /// Cells by genes, compressed by cell. Within a cell genes ascend strictly, and values are finite and not
@@ -36,11 +37,22 @@ struct SparseCells {
         return {{genes.data() + offsets[cell], length}, {values.data() + offsets[cell], length}};
     }
 
+    [[nodiscard]] std::vector<CellView> views() const;
+
     void push_back(CellView cell);
+
+    /// Sets the offsets alone.
+    void set_lengths(std::span<const std::uint32_t> lengths);
 
     /// Room for cells with these numbers of non-zeros, for the caller to fill.
     [[nodiscard]] static SparseCells with_lengths(std::size_t gene_count,
                                                   std::span<const std::uint32_t> lengths);
+
+    /// Fills a cell's room with as many entries.
+    void set(std::size_t cell, CellView entries);
+
+    /// How many cells a thread should fill at a time, so that two seldom wait for the same fresh page.
+    [[nodiscard]] std::size_t cells_per_filler() const;
 
     bool operator==(const SparseCells&) const = default;
 };
@@ -50,28 +62,6 @@ struct SparseCells {
 
 /// The cells `chosen`, in that order.
 [[nodiscard]] SparseCells select_cells(const SparseCells& cells, std::span<const CellId> chosen);
-
-/// Keeps some genes of a cell, numbered from zero.
-class GeneFilter {
-public:
-    /// `chosen` ascends.
-    GeneFilter(std::size_t gene_count, std::span<const GeneId> chosen);
-
-    [[nodiscard]] std::size_t count(CellView cell) const;
-
-    /// Copies the cell's kept entries, at most `room`, and returns their number.
-    std::size_t copy(CellView cell, GeneId* genes, float* values, std::size_t room) const;
-
-private:
-    std::vector<GeneId> new_ids_;
-};
-
-/// Only the genes `chosen`, which ascend, numbered from zero.
-[[nodiscard]] SparseCells select_genes(const SparseCells& cells, std::span<const GeneId> chosen);
-
-/// Both at once.
-[[nodiscard]] SparseCells select(const SparseCells& cells, std::span<const CellId> chosen,
-                                 std::span<const GeneId> genes);
 
 /// Genes by cells: row g lists the cells that have gene g.
 [[nodiscard]] SparseCells transposed(const SparseCells& cells);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "untwin/core/buffer.hpp"
 
@@ -16,6 +17,10 @@ public:
     Table() = default;
     Table(std::size_t rows, std::size_t columns, T value = T())
         : rows_(rows), columns_(columns), values_(rows * columns, value) {}
+
+    /// `values` holds whole rows.
+    Table(Buffer<T> values, std::size_t columns)
+        : rows_(columns == 0 ? 0 : values.size() / columns), columns_(columns), values_(std::move(values)) {}
 
     /// A table whose values the caller will all set.
     [[nodiscard]] static Table unset(std::size_t rows, std::size_t columns) {
@@ -43,6 +48,7 @@ public:
 
     [[nodiscard]] std::span<T> values() { return values_; }
     [[nodiscard]] std::span<const T> values() const { return values_; }
+    [[nodiscard]] const Buffer<T>& buffer() const { return values_; }
 
     bool operator==(const Table&) const = default;
 
@@ -60,6 +66,14 @@ template <class T>
             result(column, row) = table(row, column);
     }
     return result;
+}
+
+/// The rows of `top`, then those of `bottom`.
+template <class T>
+[[nodiscard]] Table<T> stacked(const Table<T>& top, const Table<T>& bottom) {
+    auto both = Table<T>::unset(top.rows() + bottom.rows(), top.columns());
+    std::ranges::copy(bottom.values(), std::ranges::copy(top.values(), both.values().begin()).out);
+    return both;
 }
 
 /// The rows `chosen`, in that order.

@@ -7,7 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "untwin/cluster/communities.hpp"
+#include "untwin/cluster/markers.hpp"
 #include "untwin/core/random.hpp"
+#include "untwin/decon/survey.hpp"
+#include "untwin/score/score.hpp"
 
 namespace untwin {
 
@@ -26,7 +30,7 @@ inline constexpr std::size_t most_replicates = 1000;
 /// The options of `untwin call`, under the same names. What is unset or empty is chosen from the input.
 struct CallOptions {
     std::optional<Method> method;
-    std::size_t replicates = 20;
+    std::size_t replicates = ScoreOptions().replicates;
     std::size_t seed = default_seed;
     bool no_rescue = false;
     std::optional<std::size_t> min_unique;
@@ -36,18 +40,18 @@ struct CallOptions {
     std::string samples;
     std::string sample_name;
     std::string clusters;
-    double resolution = 0.5;
+    double resolution = CommunityOptions().resolution;
 
-    double threshold = 0.5;
+    double threshold = ScoreOptions().threshold;
     std::optional<double> expected_rate;
     std::string chemistry;
 
     std::string markers;
-    std::size_t markers_per_cluster = 50;
+    std::size_t markers_per_cluster = MarkerOptions().per_cluster;
     std::optional<double> rho;
     bool medoids = false;
     bool only50 = false;
-    std::size_t synthetic_per_pair = 100;
+    std::size_t synthetic_per_pair = SurveyOptions().synthetic_per_pair;
     std::string synthetic_pairs;
     std::optional<std::size_t> min_votes;
     RescueGenes rescue_genes = RescueGenes::markers;

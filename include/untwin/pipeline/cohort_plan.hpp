@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "untwin/io/survey.hpp"
-#include "untwin/pipeline/cohort_ledger.hpp"
 #include "untwin/pipeline/cohort_stamp.hpp"
 
 namespace untwin {
@@ -25,7 +24,7 @@ struct PlannedCapture {
 struct CohortPlan {
     /// In the order of the sheet.
     std::vector<PlannedCapture> captures;
-    /// For each, why it cannot be called; else empty. On the root only.
+    /// For each, why it cannot be called; else empty.
     std::vector<std::string> problems;
     std::uint64_t rank_memory = 0;
 };
@@ -46,7 +45,7 @@ enum class Planning : std::uint8_t {
 [[nodiscard]] double core_seconds_needed(const MatrixSize& size);
 
 /// Gathers a text for some of `count` captures from every rank; those of one capture replace each other.
-/// On the root only. Collective.
+/// Collective.
 [[nodiscard]] std::vector<std::string> gather_texts(const std::map<std::size_t, std::string>& mine,
                                                     std::size_t count, const Comm& comm);
 

@@ -8,7 +8,8 @@ namespace untwin {
 
 struct SampleResult;
 
-/// What the report needs of a capture's values, for a bounded sample of its cells. On the root only.
+/// What the report needs of a capture's values, for a bounded sample of its cells. Whole on the last rank
+/// only.
 struct Display {
     /// Indices into SampleResult::cells, ascending.
     std::vector<CellId> cells;

@@ -17,6 +17,10 @@ inline constexpr std::size_t most_clusters = 256;
 [[nodiscard]] Labels labels_from(const Capture& capture, std::string_view option, const std::string& choice,
                                  LabelRole role, std::vector<std::string>& notes);
 
+/// Those that --clusters names as `choice`, or else those of an ICGS table. Does not communicate.
+[[nodiscard]] std::optional<Labels> given_clusters(const Capture& capture, const std::string& choice,
+                                                   std::vector<std::string>& notes);
+
 /// Throws InputError if there are more than most_clusters.
 void check_cluster_count(const Labels& clusters, const std::filesystem::path& source);
 

@@ -14,8 +14,8 @@ struct CallJob {
     bool force = false;
 };
 
-/// Makes the text of report.html, on the root. The page's module lies above this one, so the caller supplies
-/// it.
+/// Makes the text of report.html, on the last rank. The page's module lies above this one, so the caller
+/// supplies it.
 using ReportMaker = std::function<std::string(const CallJob&, const Capture&, const CallResult&)>;
 
 /// `untwin call`: reads the input, calls it, and writes the folder of results. Collective.

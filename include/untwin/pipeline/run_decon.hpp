@@ -7,6 +7,7 @@
 
 #include "untwin/decon/consensus.hpp"
 #include "untwin/decon/survey.hpp"
+#include "untwin/decon/synthetic.hpp"
 #include "untwin/pipeline/call_options.hpp"
 #include "untwin/pipeline/progress.hpp"
 
@@ -61,7 +62,7 @@ struct DeconDetail {
     std::vector<std::size_t> unique_gene_counts;
 };
 
-/// Per-cell lists cover the cells of all ranks, and are the same on every rank unless said otherwise.
+/// Per-cell lists cover the cells of all ranks, and are the same on every rank.
 struct DeconResult {
     Labels clusters;
     /// Between the clusters that `unmerged` gives a reference.
@@ -75,7 +76,7 @@ struct DeconResult {
     double rho = 0;
     Merge merge;
     std::vector<std::string> reference_names;
-    /// Cells by references, on the root only.
+    /// Cells by references.
     Table<Share> profiles;
     /// The clusters, then the synthetic sets.
     std::vector<DeconGroup> groups;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "untwin/linalg/kernels.hpp"
+#include "untwin/matrix/gene_filter.hpp"
 #include "untwin/shard/shard.hpp"
 
 namespace untwin::scoring {
@@ -59,7 +60,7 @@ public:
     /// The gene's number in the model, which it joins if need be.
     std::uint16_t add(GeneId gene);
 
-    [[nodiscard]] std::size_t size() const { return size_; }
+    [[nodiscard]] std::size_t size() const { return filter_.size(); }
     /// How many of them a cell has, on average.
     [[nodiscard]] double entries_per_cell() const { return entries_per_cell_; }
 
@@ -67,8 +68,7 @@ public:
     void load(const Shard& counts, std::span<const CellId> cells, Droplets& droplets) const;
 
 private:
-    std::vector<std::uint16_t> numbers_;
-    std::size_t size_ = 0;
+    GeneFilter filter_;
     double entries_per_cell_ = 0;
 };
 
@@ -81,8 +81,5 @@ private:
 /// A row for each of `count` items, made by `fill` on one of the ranks' threads and known to all. Collective.
 [[nodiscard]] Table<float> shared_rows(const Comm& comm, std::size_t count, std::size_t columns,
                                        const std::function<void(std::size_t, std::span<float>)>& fill);
-
-/// The value that `share` of `values` lie under; zero if there are none.
-[[nodiscard]] float quantile(std::vector<float> values, double share);
 
 }  // namespace untwin::scoring

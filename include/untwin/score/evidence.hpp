@@ -42,9 +42,9 @@ inline constexpr std::size_t max_own_states = 8;
 /// Gives the evidence that needs no cell states.
 class Embedding {
 public:
-    /// Takes the principal axes of log-normalised cells and doublets.
-    Embedding(std::span<const Droplet> cells, std::span<const Droplet> doublets, std::size_t genes,
-              std::uint64_t seed);
+    /// Takes the principal axes of log-normalised cells and doublets. Collective.
+    Embedding(const Comm& comm, std::span<const Droplet> cells, std::span<const Droplet> doublets,
+              std::size_t genes, std::uint64_t seed);
 
     /// Makes `genes` count towards column::own_genes. The state's cells have `rate` of their damped counts
     /// for each molecule. The model may have grown to `gene_count` genes.
@@ -79,10 +79,9 @@ struct Spread {
     [[nodiscard]] float standard(float value) const { return (value - mean) / deviation; }
 };
 
-[[nodiscard]] Spread spread_of(const Table<float>& evidence, std::size_t column);
+/// Of each column.
+[[nodiscard]] std::vector<Spread> spreads_of(const Table<float>& evidence);
 
 [[nodiscard]] std::vector<float> column_of(const Table<float>& evidence, std::size_t column);
-
-[[nodiscard]] Table<float> select_rows(const Table<float>& table, std::span<const std::uint32_t> rows);
 
 }  // namespace untwin::scoring

@@ -27,8 +27,4 @@ namespace untwin::scoring {
 /// The indices of the cells that are very likely singlets.
 [[nodiscard]] std::vector<std::uint32_t> likely_singlets(std::span<const float> singlet);
 
-/// At most `count` of `items`, drawn at random, in their order.
-[[nodiscard]] std::vector<std::uint32_t> at_most(std::size_t count, std::span<const std::uint32_t> items,
-                                                 Rng& rng);
-
 }  // namespace untwin::scoring

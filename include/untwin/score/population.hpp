@@ -21,7 +21,12 @@ struct Population {
 
     /// Needed again after the model has gained genes. Collective.
     void load_sample();
-    void load_others();
+
+    /// This rank's cells outside the sample, as indices into counts.cells().
+    [[nodiscard]] std::vector<CellId> others() const;
+
+    /// Replaces the droplets and folds of `batch` by those of some of these cells.
+    void load_others(std::span<const CellId> cells, Described& batch) const;
 
     /// One list for the cells of all ranks, from the sample's and this rank's other cells'. Collective.
     template <class Item>
@@ -43,7 +48,6 @@ struct Population {
     /// Of the sample's cells, ascending.
     std::vector<CellId> ids;
     Described sample;
-    Described others;
 };
 
 /// This rank's share of items that all ranks hold.

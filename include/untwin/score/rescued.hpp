@@ -2,15 +2,16 @@
 
 #include <span>
 
+#include "untwin/matrix/table.hpp"
 #include "untwin/score/own_genes.hpp"
-#include "untwin/score/population.hpp"
 #include "untwin/score/score.hpp"
 
 namespace untwin::scoring {
 
-/// The state of each of this rank's other cells, or -1, given those of the sample. A cell that expresses the
+/// The state of each of the `others`, or -1, given those of the sample. A cell that expresses the
 /// states' genes follows the nearest such cell of the sample.
-[[nodiscard]] std::vector<std::int32_t> own_states_of_others(const Population& population,
+[[nodiscard]] std::vector<std::int32_t> own_states_of_others(const Table<float>& others,
+                                                             const Table<float>& sample,
                                                              std::span<const std::int32_t> state_of);
 
 /// Given the result's probabilities, and every cell's state in `rescued_in`, leaves there the cells that are

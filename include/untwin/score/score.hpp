@@ -7,7 +7,6 @@
 
 #include "untwin/core/random.hpp"
 #include "untwin/matrix/labels.hpp"
-#include "untwin/matrix/table.hpp"
 #include "untwin/shard/shard.hpp"
 
 namespace untwin {

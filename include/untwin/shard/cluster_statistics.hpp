@@ -26,10 +26,10 @@ struct ClusterStatistics {
 [[nodiscard]] ClusterStatistics cluster_statistics(const Shard& shard, std::span<const double> totals,
                                                    const Labels& clusters);
 
-/// Sums the `rows` of a table with `per_gene` columns for each gene over all ranks. `reduced` then starts
-/// with those rows of this rank's block of genes. Collective.
-void sum_by_gene_block(const Table<std::int64_t>& sums, std::span<const std::uint32_t> rows,
-                       std::size_t per_gene, const Comm& comm, Buffer<std::int64_t>& reduced);
+/// Sums a table with `per_gene` columns for each gene over all ranks, and returns the columns of this rank's
+/// block of genes. Collective.
+[[nodiscard]] Table<std::int64_t> sum_by_gene_block(Table<std::int64_t> sums, std::size_t per_gene,
+                                                    const Comm& comm);
 
 /// The largest magnitude of each gene's values on any rank. Collective.
 [[nodiscard]] std::vector<double> largest_values(const Shard& shard);

@@ -55,27 +55,11 @@ private:
 /// Sends the next `counts[r]` of `cells` to each rank r, and returns those received, in rank order.
 [[nodiscard]] SparseCells exchange(const Comm& comm, SparseCells cells, std::span<const std::size_t> counts);
 
-/// Whole rows of `columns` values as a table.
-template <class T>
-[[nodiscard]] Table<T> table_of(const Buffer<T>& values, std::size_t columns) {
-    auto table = Table<T>::unset(columns == 0 ? 0 : values.size() / columns, columns);
-    std::ranges::copy(values, table.values().begin());
-    return table;
-}
-
 /// All ranks' rows, in rank order, on every rank. All ranks give the same number of columns, at least one.
 template <class T>
 [[nodiscard]] Table<T> gather_all(const Comm& comm, Table<T> mine) {
     if (comm.size() == 1) return mine;
-    return table_of(comm.gather_all(Buffer<T>(mine.values().begin(), mine.values().end())), mine.columns());
-}
-
-/// The same on the root only; other ranks get no rows.
-template <class T>
-[[nodiscard]] Table<T> gather_to_root(const Comm& comm, Table<T> mine) {
-    if (comm.size() == 1) return mine;
-    return table_of(comm.gather_to_root(Buffer<T>(mine.values().begin(), mine.values().end())),
-                    mine.columns());
+    return {comm.gather_all(mine.buffer()), mine.columns()};
 }
 
 }  // namespace untwin

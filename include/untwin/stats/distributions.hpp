@@ -27,7 +27,4 @@ namespace untwin {
 /// Adjusted p-values, in the order given.
 [[nodiscard]] std::vector<double> benjamini_hochberg(std::span<const double> p_values);
 
-/// Of one or more values.
-[[nodiscard]] double median(std::vector<double> values);
-
 }  // namespace untwin

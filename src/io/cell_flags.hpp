@@ -1,0 +1,19 @@
+#pragma once
+
+#include "untwin/matrix/sparse_cells.hpp"
+
+namespace untwin::io {
+
+/// What holds of some of the entries of a cell as a file has it.
+struct CellFlags {
+    bool out_of_order = false;
+    bool zero = false;
+    bool negative = false;
+    /// Or NaN.
+    bool infinite = false;
+    bool fractional = false;
+};
+
+[[nodiscard]] CellFlags flags_of(CellView cell);
+
+}  // namespace untwin::io

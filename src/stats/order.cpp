@@ -1,0 +1,18 @@
+#include "untwin/stats/order.hpp"
+
+#include <cmath>
+
+namespace untwin {
+
+double median(std::vector<double> values) {
+    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+    std::nth_element(values.begin(), middle, values.end());
+    return values.size() % 2 == 1 ? *middle : (*middle + *std::max_element(values.begin(), middle)) / 2;
+}
+
+double robust_deviation(std::vector<double> values, double centre) {
+    for (double& value : values) value = std::abs(value - centre);
+    return 1.4826 * median(std::move(values));
+}
+
+}  // namespace untwin
