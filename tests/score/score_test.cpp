@@ -134,6 +134,16 @@ TEST(Score, KeepsTransitionalCellsForTheirOwnGenesInsideAndOutsideTheSample) {
     }
 }
 
+TEST(Score, KeepsARareOrShallowTransitionalState) {
+    const Trial rare({.cells = 2000, .genes = 4000, .types = 3, .depth = 2000, .transitional = 0.003},
+                     {.replicates = 4});
+    EXPECT_LT(rare.called("transitional"), 0.2);
+    EXPECT_GT(rare.called("heterotypic"), 0.85);
+    const Trial shallow({.cells = 3000, .genes = 4000, .types = 3, .depth = 150}, {.replicates = 4});
+    EXPECT_LT(shallow.called("transitional"), 0.4);
+    EXPECT_GT(shallow.called("heterotypic"), 0.7);
+}
+
 TEST(Score, ARescueThatFindsNothingChangesNothing) {
     const SimulateOptions capture{.cells = 500, .genes = 500, .types = 3, .depth = 500, .transitional = 0};
     EXPECT_EQ(Trial(capture, {.replicates = 1}).result,
