@@ -1,5 +1,8 @@
 #include "untwin/comm/session.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -56,6 +59,15 @@ void prefer_shared_memory() {
     setenv("OMPI_MCA_btl", "self,vader", 0);
 }
 
+/// PMIx says goodbye to the launcher in several small writes, which Nagle's algorithm holds back for 40 ms.
+/// Its socket is among the first descriptors, and those of other kinds refuse the option.
+void send_without_delay() {
+    constexpr int early_descriptors = 64;
+    const int on = 1;
+    for (int descriptor = STDERR_FILENO + 1; descriptor < early_descriptors; ++descriptor)
+        setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+}
+
 }  // namespace
 
 Session::Session() {
@@ -72,6 +84,7 @@ Session::Session() {
 Session::~Session() {
     if (world_.handle() == nullptr) return;
     world_ = Comm();
+    send_without_delay();
     MPI_Finalize();
 }
 

@@ -62,14 +62,14 @@ class Inputs:
 
         return made(self.work / "shallow.txt", write)
 
-    def h5ad(self) -> Path:
+    def h5ad(self, layout: str) -> Path:
         def write(path: Path) -> None:
             counts, barcodes, genes = read_counts(self.deep())
-            cells = anndata.AnnData(counts.astype(np.float32))
+            cells = anndata.AnnData(counts.astype(np.float32).asformat(layout))
             cells.obs_names, cells.var_names = barcodes, genes
             cells.write_h5ad(path, compression="gzip")
 
-        return made(self.work / "deep.h5ad", write)
+        return made(self.work / f"deep-{layout}.h5ad", write)
 
     def matrix_market(self) -> Path:
         def write(folder: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import floors
 from inputs import Inputs, read_counts
-from timing import Argument, Timing, time_scrublet, time_untwin
+from timing import Argument, Layout, Timing, time_scrublet, time_untwin
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 DECON: list[Argument] = ["--method", "doubletdecon", "--no-report"]
@@ -27,6 +27,12 @@ def cost(timing: Timing) -> tuple[str, str]:
     return f"{timing.seconds:.2f} s", f"{timing.megabytes:,.0f} MB"
 
 
+def gain(one: Timing, several: Timing) -> tuple[str, str]:
+    """The time, and the speed-up between the medians and between the fastest runs."""
+    medians, fastest = one.seconds / several.seconds, one.fastest_seconds / several.fastest_seconds
+    return f"{several.seconds:.1f} s", f"{medians:.2f} ({fastest:.2f})"
+
+
 def given_clusters(matrix: Path) -> list[Argument]:
     return [matrix, "--clusters", matrix.with_suffix(".truth.tsv")]
 
@@ -38,8 +44,8 @@ class Benchmark:
         self.work = work
         self.inputs = Inputs(program, work)
 
-    def time(self, *arguments: Argument, runs: int = 5, ranks: int = 1) -> Timing:
-        return time_untwin(self.program, arguments, self.work, runs, ranks)
+    def time(self, *arguments: Argument, runs: int = 5) -> Timing:
+        return time_untwin(self.program, arguments, self.work, runs, [Layout()])[0]
 
     def peer(self) -> None:
         header("Capture", "untwin", "Memory", "Scrublet", "Memory", "Times as fast")
@@ -78,7 +84,7 @@ class Benchmark:
         header("Stage", "Seconds", "Floor", "The floor's work")
         for name, (floor, work) in bounds.items():
             row(name, f"{stages.pop(name):.3f}", f"{floor / cores:.3f}", work)
-        row("report", f"{stages.pop('report'):.3f}", "", "")
+        row("cells for the report, report", f"{stages.pop('cells for the report') + stages.pop('report'):.3f}", "", "")
         row(", ".join(stages), f"{sum(stages.values()):.3f}", "", "")
 
     def methods(self) -> None:
@@ -104,13 +110,16 @@ class Benchmark:
         header("Deep capture as", "Reading", "libdeflate, one thread", "Ratio")
         inputs = self.inputs
         clusters = inputs.deep().with_suffix(".truth.tsv")
-        for name, path, floor in (
-            ("`.h5`", inputs.deep(), floors.inflate_seconds(inputs.deep(), "matrix/data", "matrix/indices")),
-            ("gzipped `.h5ad`", inputs.h5ad(), floors.inflate_seconds(inputs.h5ad(), "X/data", "X/indices")),
-            ("`.mtx.gz`", inputs.matrix_market(), floors.inflate_seconds(inputs.matrix_market() / "matrix.mtx.gz")),
-            ("loom", inputs.loom(), floors.inflate_seconds(inputs.loom(), "matrix")),
-        ):
-            reading = self.time("clusters", path, "--clusters", clusters).stages["reading"]
+        formats: dict[str, tuple[Path, list[str]]] = {
+            "`.h5`": (inputs.deep(), ["matrix/data", "matrix/indices"]),
+            "gzipped `.h5ad`, CSR": (inputs.h5ad("csr"), ["X/data", "X/indices"]),
+            "gzipped `.h5ad`, CSC": (inputs.h5ad("csc"), ["X/data", "X/indices"]),
+            "`.mtx.gz`": (inputs.matrix_market() / "matrix.mtx.gz", []),
+            "loom": (inputs.loom(), ["matrix"]),
+        }
+        for name, (path, datasets) in formats.items():
+            floor = floors.inflate_seconds(path, *datasets)
+            reading = self.time("clusters", path, "--clusters", clusters, runs=9).stages["reading"]
             row(name, f"{reading:.2f} s", f"{floor:.2f} s", f"{reading / floor:.2f}")
 
     def scale(self) -> None:
@@ -128,14 +137,10 @@ class Benchmark:
                 "all",
             ],
         }
+        layouts = [Layout(1, 1), Layout(1, 2), Layout(2, 1)]
         for name, arguments in works.items():
-            one, threads, ranks = (
-                self.time("call", *arguments, "--threads", threads, ranks=ranks, runs=3).seconds
-                for ranks, threads in ((1, 1), (1, 2), (2, 1))
-            )
-            row(
-                name, f"{one:.1f} s", f"{threads:.1f} s", f"{one / threads:.2f}", f"{ranks:.1f} s", f"{one / ranks:.2f}"
-            )
+            one, threads, ranks = time_untwin(self.program, ["call", *arguments], self.work, 9, layouts)
+            row(name, f"{one.seconds:.1f} s", *gain(one, threads), *gain(one, ranks))
 
 
 def main() -> None:

@@ -16,6 +16,7 @@ class Timing:
     seconds: float
     megabytes: float
     stages: dict[str, float] = field(default_factory=dict)
+    fastest_seconds: float = 0
 
 
 def run(command: Sequence[Argument]) -> float:
@@ -25,22 +26,40 @@ def run(command: Sequence[Argument]) -> float:
     return time.perf_counter() - start
 
 
-def time_untwin(program: Path, arguments: Sequence[Argument], work: Path, runs: int = 5, ranks: int = 1) -> Timing:
-    """Medians of `runs` runs after one that warms the caches. The memory is the largest rank's."""
-    launcher: list[Argument] = ["mpirun", "--oversubscribe", "-n", ranks] if ranks > 1 else []
+@dataclass(frozen=True)
+class Layout:
+    ranks: int = 1
+    # Of each rank; by default all that it may use.
+    threads: int | None = None
+
+
+def time_once(program: Path, arguments: Sequence[Argument], work: Path, layout: Layout) -> Timing:
+    """The memory is the largest rank's."""
+    launcher: list[Argument] = ["mpirun", "--oversubscribe", "-n", layout.ranks] if layout.ranks > 1 else []
+    threads: list[Argument] = ["--threads", layout.threads] if layout.threads else []
     output = work / "out"
-    timings = []
-    for _ in range(runs + 1):
-        seconds = run([*launcher, program, *arguments, "-o", output, "--force", "--quiet"])
-        summary = json.loads((output / "summary.json").read_text())
-        peak = max(rank["peak_memory_bytes"] for rank in summary["ranks"])
-        timings.append(Timing(seconds, peak / 1e6, summary["stage_seconds"]))
-    timings = timings[1:]
+    seconds = run([*launcher, program, *arguments, *threads, "-o", output, "--force", "--quiet"])
+    summary = json.loads((output / "summary.json").read_text())
+    peak = max(rank["peak_memory_bytes"] for rank in summary["ranks"])
+    return Timing(seconds, peak / 1e6, summary["stage_seconds"])
+
+
+def typical(timings: Sequence[Timing]) -> Timing:
     return Timing(
         statistics.median(timing.seconds for timing in timings),
         max(timing.megabytes for timing in timings),
         {name: statistics.median(timing.stages[name] for timing in timings) for name in timings[0].stages},
+        min(timing.seconds for timing in timings),
     )
+
+
+def time_untwin(
+    program: Path, arguments: Sequence[Argument], work: Path, runs: int, layouts: Sequence[Layout]
+) -> list[Timing]:
+    """Medians of `runs` runs after one that warms the caches. The layouts take turns, so that a machine whose speed
+    drifts treats them alike."""
+    turns = [[time_once(program, arguments, work, layout) for layout in layouts] for _ in range(runs + 1)]
+    return [typical(timings) for timings in zip(*turns[1:], strict=True)]
 
 
 SCRUBLET = """
