@@ -12,7 +12,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${root}/src/core/*.cpp ${root}/src/matrix/*.
 list(FILTER sources EXCLUDE REGEX "(version|session|write[a-z_0-9]*|obs_columns|cell_feed)\\.cpp$")
 add_library(readers STATIC ${sources})
 target_include_directories(readers PUBLIC ${root}/include ${root}/src ${root}/tests)
-target_link_libraries(readers PUBLIC fmt::fmt MPI::MPI_CXX OpenMP::OpenMP_CXX HDF5::HDF5 PkgConfig::untwin_codecs)
+target_link_libraries(readers PUBLIC fmt::fmt MPI::MPI_CXX OpenMP::OpenMP_CXX HDF5::HDF5 Boost::headers
+    PkgConfig::untwin_codecs PkgConfig::untwin_highway)
 
 foreach(target table dense_text matrix_market)
     add_executable(${target} entry.cpp)
