@@ -93,6 +93,9 @@ hid_t written(hid_t result) {
 
 void write_hdf5(const std::filesystem::path& path, const std::function<void(hid_t)>& write) {
     const Handle access = file_access();
+    // Values must not wait in a buffer: a dataset that fails to write them as it closes stays behind half
+    // freed, and crashes the library later.
+    H5Pset_sieve_buf_size(access, 0);
     Handle file = written(std::filesystem::exists(path)
                               ? H5Fopen(path.c_str(), H5F_ACC_RDWR, access)
                               : H5Fcreate(path.c_str(), H5F_ACC_TRUNC, timeless(H5P_FILE_CREATE), access));
@@ -118,8 +121,6 @@ Handle write_array(hid_t parent, const std::string& name, hid_t type, const std:
     Handle dataset = make_dataset(parent, name, type, shape, timeless(H5P_DATASET_CREATE));
     if (std::ranges::count(shape, 0U) == 0)
         written(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, items));
-    // Small datasets wait in a buffer, and a failure to write them at closing would go unseen.
-    written(H5Dflush(dataset));
     return dataset;
 }
 

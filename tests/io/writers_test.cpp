@@ -114,11 +114,11 @@ TEST(WriteH5ad, ACopyOfEachVersionKeepsWhatItHeld) {
 /// are.
 [[maybe_unused]] const herr_t no_tidying_at_exit = H5dont_atexit();
 
-/// The failure of `write` where no file may grow past a few kilobytes.
-std::string failure_on_a_full_disk(const std::function<void()>& write) {
+/// The failure of `write` where no file may grow past `bytes`.
+std::string failure_on_a_full_disk(rlim_t bytes, const std::function<void()>& write) {
     rlimit usual{};
     getrlimit(RLIMIT_FSIZE, &usual);
-    const rlimit small{20'000, usual.rlim_max};
+    const rlimit small{bytes, usual.rlim_max};
     std::signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &small);
     std::string message;
@@ -144,8 +144,11 @@ TEST(WritersOnRanks, AFullDiskLeavesTheOldFileAndNoOther) {
                                             [&] { write_cellranger_h5(path, capture, all, world()); },
                                             [&] { write_h5ad(path, capture, {}, "", world()); },
                                             [&] { write_h5ad(path, anndata, {}, "", world()); }}) {
-        EXPECT_THAT(failure_on_a_full_disk(write),
-                    testing::AllOf(HasSubstr("out: cannot be written"), HasSubstr("free some space")));
+        for (const rlim_t bytes : {1'000, 4'000, 9'000, 14'000, 20'000}) {
+            EXPECT_THAT(failure_on_a_full_disk(bytes, write),
+                        testing::AllOf(HasSubstr("out: cannot be written"), HasSubstr("free some space")))
+                << bytes;
+        }
         EXPECT_EQ(read_file(path), "old");
         EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch / ""), {}), 1);
     }
