@@ -16,6 +16,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Integers = hn::CappedTag<std::int32_t, 16>;
 constexpr std::size_t lanes = hn::MaxLanes(Integers());
+/// Narrower gathers lose to the plain loops.
+constexpr bool use_vectors = lanes == 16;
 
 HWY_INLINE hn::Vec<Integers> look_up(const std::int32_t* numbers, const GeneId* genes) {
     const Integers tag;
@@ -27,7 +29,7 @@ std::size_t count_kept(CellView cell, const std::int32_t* numbers) {
     const Integers tag;
     std::size_t kept = 0;
     std::size_t at = 0;
-    for (; at + lanes <= cell.size(); at += lanes)
+    for (; use_vectors && at + lanes <= cell.size(); at += lanes)
         kept += hn::CountTrue(tag, hn::Gt(look_up(numbers, &cell.genes[at]), hn::Set(tag, -1)));
     for (; at < cell.size(); ++at) kept += numbers[cell.genes[at]] >= 0 ? 1 : 0;
     return kept;
@@ -40,7 +42,7 @@ std::size_t copy_kept(CellView cell, const std::int32_t* numbers, GeneId* genes,
     const hn::RebindToFloat<Integers> floats;
     std::size_t kept = 0;
     std::size_t at = 0;
-    for (; at + lanes <= cell.size(); at += lanes) {
+    for (; use_vectors && at + lanes <= cell.size(); at += lanes) {
         const auto number = look_up(numbers, &cell.genes[at]);
         const auto is_kept = hn::Gt(number, hn::Set(tag, -1));
         hn::StoreU(hn::BitCast(words, hn::Compress(number, is_kept)), words, genes + kept);

@@ -1,6 +1,7 @@
 #include "untwin/score/network.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "untwin/score/evidence.hpp"
@@ -46,12 +47,20 @@ constexpr std::size_t lanes = hn::MaxLanes(Floats());
 void output_layer(const Table<float>& hidden, const float* network, float* outputs) {
     const Floats tag;
     for (std::size_t row = 0; row < hidden.rows(); ++row) {
-        auto sum = hn::Zero(tag);
-        for (std::size_t unit = 0; unit < hidden_units; unit += lanes) {
-            const auto active = hn::ZeroIfNegative(hn::Load(tag, &hidden(row, unit)));
-            sum = hn::MulAdd(active, hn::LoadU(tag, network + output_at + unit), sum);
+        // As many sums on any processor, joined in one order.
+        std::array<float, column_multiple> sums;
+        for (std::size_t first = 0; first < sums.size(); first += lanes) {
+            auto sum = hn::Zero(tag);
+            for (std::size_t unit = first; unit < hidden_units; unit += sums.size()) {
+                const auto active = hn::ZeroIfNegative(hn::Load(tag, &hidden(row, unit)));
+                sum = hn::MulAdd(active, hn::LoadU(tag, network + output_at + unit), sum);
+            }
+            hn::StoreU(sum, tag, &sums[first]);
         }
-        outputs[row] = hn::GetLane(hn::SumOfLanes(tag, sum)) + network[bias_at];
+        std::array<float, 4> quarters;
+        for (std::size_t at = 0; at < quarters.size(); ++at)
+            quarters[at] = (sums[at] + sums[at + 8]) + (sums[at + 4] + sums[at + 12]);
+        outputs[row] = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]) + network[bias_at];
     }
 }
 

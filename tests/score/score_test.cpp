@@ -1,5 +1,7 @@
 #include "untwin/score/score.hpp"
 
+#include <hwy/targets.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -142,6 +144,17 @@ TEST(Score, KeepsARareOrShallowTransitionalState) {
     const Trial shallow({.cells = 3000, .genes = 4000, .types = 3, .depth = 150}, {.replicates = 4});
     EXPECT_LT(shallow.called("transitional"), 0.4);
     EXPECT_GT(shallow.called("heterotypic"), 0.7);
+}
+
+TEST(Score, VectorsOfAnyWidthGiveTheSameResultWithFusedMultiplyAdd) {
+    std::vector<ScoreResult> results;
+    test::for_each_instruction_set([&] {
+        if ((hwy::SupportedTargets() & (HWY_AVX2 | HWY_AVX3 | HWY_AVX3_DL)) == 0) return;
+        results.push_back(
+            Trial({.cells = 300, .genes = 500, .types = 3, .depth = 300}, {.replicates = 1}).result);
+    });
+    if (results.size() < 2) GTEST_SKIP() << "this processor has vectors of one such width at most";
+    EXPECT_THAT(results, Each(results.front()));
 }
 
 TEST(Score, ARescueThatFindsNothingChangesNothing) {
