@@ -158,3 +158,9 @@ TEST(WritersOnRanks, AFullDiskLeavesTheOldFileAndNoOther) {
 
 }  // namespace
 }  // namespace untwin::test
+
+// HDF5 loses its own state of a file that a full disk kept from closing.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer's name
+extern "C" const char* __lsan_default_suppressions() {
+    return "leak:libhdf5";
+}
