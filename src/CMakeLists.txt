@@ -40,8 +40,6 @@ untwin_module(pipeline nlohmann_json::nlohmann_json)
 untwin_module(library MPI::MPI_CXX)
 untwin_module(report Boost::headers nlohmann_json::nlohmann_json)
 
-# Without this, GCC copies the table of Highway 1.0's Compress to the stack at each use, on processors without AVX-512.
-set_source_files_properties(io/tile_scanner.cpp score/synthetic.cpp PROPERTIES COMPILE_OPTIONS -fmerge-all-constants)
 target_compile_definitions(untwin_core PRIVATE UNTWIN_VERSION="${PROJECT_VERSION}")
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)

@@ -1,6 +1,8 @@
 #include "io/tile_scanner.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -18,30 +20,30 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// Lists the values that are not zero, and returns their number. The lists have room for the whole tile.
 std::size_t list_nonzeros(const Tile& tile, std::uint32_t* rows, std::uint32_t* columns, float* values) {
     const hn::CappedTag<float, 16> floats;
-    const hn::RebindToUnsigned<decltype(floats)> words;
-    constexpr std::uint32_t lanes = hn::MaxLanes(floats);
+    constexpr std::size_t lanes = hn::MaxLanes(floats);
     const std::size_t width = tile.columns.size();
-    const auto first_column = static_cast<std::uint32_t>(tile.columns.begin);
-    const std::size_t stride = tile.stride;
-    const float* from = tile.values;
     std::size_t count = 0;
-    for (auto row = static_cast<std::uint32_t>(tile.rows.begin); row < tile.rows.end; ++row, from += stride) {
-        auto column = hn::Iota(words, first_column);
-        std::uint32_t at = 0;
-        for (; at + lanes <= width; at += lanes) {
-            const auto value = hn::LoadU(floats, from + at);
-            const auto present = hn::Not(hn::Eq(value, hn::Zero(floats)));
-            hn::StoreU(hn::Set(words, row), words, rows + count);
-            hn::StoreU(hn::Compress(column, hn::RebindMask(words, present)), words, columns + count);
-            hn::StoreU(hn::Compress(value, present), floats, values + count);
-            count += hn::CountTrue(floats, present);
-            column = hn::Add(column, hn::Set(words, lanes));
-        }
-        for (; at < width; ++at) {
-            rows[count] = row;
-            columns[count] = first_column + at;
-            values[count] = from[at];
-            count += from[at] != 0 ? 1 : 0;
+    for (std::size_t row = 0; row < tile.rows.size(); ++row) {
+        const float* from = tile.values + row * tile.stride;
+        for (std::size_t first = 0; first < width; first += 64) {
+            // A bit for each of the next 64 values.
+            std::uint64_t present = 0;
+            const std::size_t length = std::min<std::size_t>(64, width - first);
+            std::size_t at = 0;
+            for (; at + lanes <= length; at += lanes) {
+                std::array<std::uint8_t, 8> bits{};
+                hn::StoreMaskBits(floats,
+                                  hn::Not(hn::Eq(hn::LoadU(floats, from + first + at), hn::Zero(floats))),
+                                  bits.data());
+                present |= (std::uint64_t{bits[0]} | std::uint64_t{bits[1]} << 8U) << at;
+            }
+            for (; at < length; ++at) present |= std::uint64_t{from[first + at] != 0 ? 1U : 0U} << at;
+            for (; present != 0; present &= present - 1) {
+                const std::size_t column = first + std::countr_zero(present);
+                rows[count] = static_cast<std::uint32_t>(tile.rows.begin + row);
+                columns[count] = static_cast<std::uint32_t>(tile.columns.begin + column);
+                values[count++] = from[column];
+            }
         }
     }
     return count;

@@ -43,11 +43,20 @@ std::size_t thin_sums(std::span<std::uint32_t> sums, const std::uint32_t* coins,
                               hn::Min(hn::NearestInt(scaled), hn::Set(integers, max_count)), kept);
 
         const auto entries = hn::Or(hn::ShiftLeft<16>(kept), hn::Iota(integers, static_cast<int>(gene)));
-        const auto present = hn::Gt(kept, hn::Zero(integers));
         std::array<std::int32_t, hn::MaxLanes(integers)> packed;
-        hn::StoreU(hn::Compress(entries, present), integers, packed.data());
-        std::memcpy(out + written, packed.data(), sizeof packed);
-        written += hn::CountTrue(integers, present);
+        // Only AVX-512 has an instruction for it; elsewhere Compress loses to a plain loop.
+        if constexpr (hn::MaxLanes(integers) == 16) {
+            const auto present = hn::Gt(kept, hn::Zero(integers));
+            hn::StoreU(hn::Compress(entries, present), integers, packed.data());
+            std::memcpy(out + written, packed.data(), sizeof packed);
+            written += hn::CountTrue(integers, present);
+        } else {
+            hn::StoreU(entries, integers, packed.data());
+            for (const std::int32_t entry : packed) {
+                std::memcpy(out + written, &entry, sizeof entry);
+                written += static_cast<std::uint32_t>(entry) > max_count ? 1 : 0;
+            }
+        }
     }
     return written;
 }
