@@ -115,8 +115,8 @@ std::string option_value(const SheetOption& option, const std::string& text, con
                     fmt::format("min-counts '{}' has two readings; write it without the point", text));
             return plain_number(text);
         case SheetOption::Kind::toggle:
-            if (is_named(text, {"true", "t", "yes", "y", "on", "1", "1.0"})) return "true";
-            if (is_named(text, {"false", "f", "no", "n", "off", "0", "0.0"})) return "false";
+            if (text == "1.0" || is_named(text, {"true", "t", "yes", "y", "on", "1"})) return "true";
+            if (text == "0.0" || is_named(text, {"false", "f", "no", "n", "off", "0"})) return "false";
             throw InputError(fmt::format("{} takes TRUE or FALSE, not '{}'", option.name, text));
         case SheetOption::Kind::file:
             return resolve(folder, text);
@@ -141,7 +141,7 @@ SheetRow read_row(const std::vector<std::string>& fields, const Columns& columns
         throw InputError(fmt::format("the sample '{}' has no path; give its matrix", row.sample));
     row.path = resolve(folder, fields[columns.path]);
     for (const auto& [column, option] : columns.options) {
-        if (!is_named(fields[column], {"", "na", "n/a", "#n/a", "nan", "null", "-"}))
+        if (fields[column] != "-" && !is_named(fields[column], {"", "na", "n/a", "#n/a", "nan", "null"}))
             row.options.emplace(option.name, option_value(option, fields[column], folder));
     }
     return row;
