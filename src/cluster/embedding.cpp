@@ -65,7 +65,9 @@ Embedding embed(const Expression& expression, const EmbeddingOptions& options) {
     const SparseCells sample =
         gather_all(shard.comm(), expression.of(shard.local_indices(embedding.landmarks), embedding.genes));
     embedding.axes = principal_axes(
-        sample, {.components = options.components, .iterations = 4, .seed = options.seed}, shard.comm());
+        sample.size(), sample.gene_count,
+        [&](Range range) { return select_cells(sample, indices_of(range)); },
+        {.components = options.components, .iterations = 4, .seed = options.seed}, shard.comm());
     embedding.landmark_coordinates = Table<float>::unset(sample.size(), embedding.axes.axes.columns());
     parallel_ranges(sample.size(), 128, [&](Range range) {
         for (std::size_t cell = range.begin; cell < range.end; ++cell) {

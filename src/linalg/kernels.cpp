@@ -81,6 +81,19 @@ HWY_INLINE void project_any(Entries entries, const Table<T>& table, T* out) {
     }
 }
 
+template <std::size_t Vectors>
+HWY_INLINE void scatter_columns(CellView cell, const float* row, std::size_t stride, float* table) {
+    const Tag<float> tag;
+    hn::Vec<Tag<float>> factors[Vectors];
+    for (std::size_t v = 0; v < Vectors; ++v) factors[v] = hn::LoadU(tag, row + v * lanes<float>);
+    for (std::size_t at = 0; at < cell.size(); ++at) {
+        float* sums = table + cell.genes[at] * stride;
+        const auto value = hn::Set(tag, cell.values[at]);
+        for (std::size_t v = 0; v < Vectors; ++v, sums += lanes<float>)
+            hn::StoreU(hn::MulAdd(value, factors[v], hn::LoadU(tag, sums)), tag, sums);
+    }
+}
+
 /// A matrix that may be stored by rows or by columns.
 struct Strided {
     const float* values;
@@ -147,6 +160,15 @@ void project_counts(std::span<const GeneCount> entries, const float* value_of_co
     project_any(CountEntries{entries, value_of_count}, table, out);
 }
 
+void scatter_floats(CellView cell, const float* row, Table<float>& table) {
+    const std::size_t columns = table.columns();
+    float* values = table.values().data();
+    std::size_t at = 0;
+    for (; at + 2 * lanes<float> <= columns; at += 2 * lanes<float>)
+        scatter_columns<2>(cell, row + at, columns, values + at);
+    if (at < columns) scatter_columns<1>(cell, row + at, columns, values + at);
+}
+
 void multiply_floats(std::span<const float> left, const Table<float>& right, float* out) {
     multiply_any({left.data(), right.rows(), 1}, left.size() / right.rows(), right, out);
 }
@@ -191,6 +213,7 @@ namespace untwin {
 HWY_EXPORT(project_floats);
 HWY_EXPORT(project_doubles);
 HWY_EXPORT(project_counts);
+HWY_EXPORT(scatter_floats);
 HWY_EXPORT(multiply_floats);
 HWY_EXPORT(multiply_columns);
 HWY_EXPORT(log1p_floats);
@@ -207,6 +230,10 @@ void project(CellView cell, const Table<double>& table, std::span<double> out) {
 void project(std::span<const GeneCount> entries, std::span<const float> value_of_count,
              const Table<float>& table, std::span<float> out) {
     HWY_DYNAMIC_DISPATCH(project_counts)(entries, value_of_count.data(), table, out.data());
+}
+
+void scatter(CellView cell, std::span<const float> row, Table<float>& table) {
+    HWY_DYNAMIC_DISPATCH(scatter_floats)(cell, row.data(), table);
 }
 
 void multiply_transposed(const Table<float>& left, const Table<float>& right, std::span<float> out) {

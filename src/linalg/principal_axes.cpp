@@ -7,13 +7,13 @@
 #include "untwin/core/parallel.hpp"
 #include "untwin/core/random.hpp"
 #include "untwin/linalg/kernels.hpp"
-#include "untwin/matrix/gene_filter.hpp"
 #include "untwin/shard/shard.hpp"
 
 namespace untwin {
 namespace {
 
-constexpr std::size_t rows_per_task = 96;
+/// Fixed, so that the order of the sums does not depend on ranks or threads.
+constexpr std::size_t part_count = 8;
 constexpr std::size_t spare_axes = 8;
 
 struct Spectrum {
@@ -62,14 +62,58 @@ Table<float> orthonormal(const Table<float>& table) {
     return product(table, spectrum.vectors);
 }
 
-/// Each rank multiplies its own `range` of its `rows`, and all get all.
-Table<float> product(const SparseCells& rows, Range range, const Table<float>& right, const Comm& comm) {
-    auto result = Table<float>::unset(range.size(), right.columns());
-    parallel_ranges(range.size(), rows_per_task, [&](Range part) {
-        for (std::size_t at = part.begin; at < part.end; ++at)
-            project(rows[range.begin + at], right, result.row(at));
-    });
-    return gather_all(comm, std::move(result));
+/// This rank's parts of the cells.
+class Parts {
+public:
+    Parts(std::size_t items, const CellMaker& make_cells, const Comm& comm)
+        : comm_(comm), parts_(comm.share(part_count).size()) {
+        parallel_for(parts_.size(), [&](std::size_t at) {
+            parts_[at] = make_cells(even_share(items, comm.share(part_count).begin + at, part_count));
+        });
+        for (const SparseCells& part : parts_) starts_.push_back(starts_.back() + part.size());
+    }
+
+    [[nodiscard]] std::size_t cells() const { return starts_.back(); }
+
+    /// What `add` makes of a table of zeros, summed over all ranks' parts.
+    [[nodiscard]] Table<float> sum(std::size_t rows, std::size_t columns,
+                                   const std::function<void(const SparseCells&, Table<float>&)>& add) const {
+        auto terms = Table<float>::unset(parts_.size() * rows, columns);
+        parallel_for(parts_.size(), [&](std::size_t at) {
+            Table<float> term(rows, columns);
+            add(parts_[at], term);
+            std::ranges::copy(term.values(), terms.values().data() + at * term.values().size());
+        });
+        terms = gather_all(comm_, std::move(terms));
+        Table<float> total(rows, columns);
+        const auto sums = total.values();
+        for (std::size_t part = 0; part < part_count; ++part)
+            std::ranges::transform(sums, terms.values().subspan(part * sums.size()), sums.begin(),
+                                   std::plus());
+        return total;
+    }
+
+    /// All ranks' cells x `right`.
+    [[nodiscard]] Table<float> times(const Table<float>& right) const {
+        auto result = Table<float>::unset(cells(), right.columns());
+        parallel_for(parts_.size(), [&](std::size_t at) {
+            for (std::size_t cell = 0; cell < parts_[at].size(); ++cell)
+                project(parts_[at][cell], right, result.row(starts_[at] + cell));
+        });
+        return gather_all(comm_, std::move(result));
+    }
+
+private:
+    const Comm& comm_;
+    std::vector<SparseCells> parts_;
+    std::vector<std::size_t> starts_{0};
+};
+
+/// The mean cell's product with `axes`.
+std::vector<float> centre_on(const Table<float>& axes, std::span<const float> means) {
+    std::vector<float> centre(axes.columns());
+    if (!means.empty()) multiply(means, axes, centre);
+    return centre;
 }
 
 Table<float> centred(Table<float> table) {
@@ -92,34 +136,40 @@ void PrincipalAxes::locate(CellView cell, std::span<float> out) const {
     for (std::size_t axis = 0; axis < centre.size(); ++axis) out[axis] -= centre[axis];
 }
 
-PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
-                             const Comm& comm) {
-    const Range my_genes = comm.share(cells.gene_count);
-    const SparseCells by_gene =
-        comm.size() == 1 ? transposed(cells) : transposed(select_genes(cells, indices_of(my_genes)));
-    const auto cell_count = static_cast<double>(cells.size());
-    std::vector<float> means(my_genes.size());
-    for (std::size_t gene = 0; gene < means.size(); ++gene)
-        means[gene] = static_cast<float>(by_gene[gene].total() / cell_count);
-    means = comm.gather_all(means);
+PrincipalAxes principal_axes(std::size_t items, std::size_t genes, const CellMaker& make_cells,
+                             const PrincipalAxesOptions& options, const Comm& comm) {
+    const Parts parts(items, make_cells, comm);
+    const auto cell_count = static_cast<double>(comm.sum(static_cast<std::int64_t>(parts.cells())));
+    const Table<float> totals = parts.sum(genes, 1, [](const SparseCells& cells, Table<float>& sums) {
+        for (std::size_t at = 0; at < cells.nonzeros(); ++at) sums(cells.genes[at], 0) += cells.values[at];
+    });
+    std::vector<float> means;
+    for (const float total : totals.values()) means.push_back(static_cast<float>(total / cell_count));
 
-    auto basis = Table<float>::unset(cells.gene_count, padded_columns(options.components + spare_axes));
+    auto basis = Table<float>::unset(genes, padded_columns(options.components + spare_axes));
     Rng rng(options.seed, "principal axes");
     for (float& value : basis.values()) value = static_cast<float>(rng.uniform() - 0.5);
-    const auto coordinates = [&] { return centred(product(cells, comm.share(cells.size()), basis, comm)); };
     for (std::size_t iteration = 0; iteration < options.iterations; ++iteration) {
         // The coordinates are centred, so the genes' means drop out of the product with the transpose.
-        basis = orthonormal(product(by_gene, {0, by_gene.size()}, coordinates(), comm));
+        const auto centre = centre_on(basis, means);
+        basis =
+            orthonormal(parts.sum(genes, basis.columns(), [&](const SparseCells& cells, Table<float>& sums) {
+                std::vector<float> place(centre.size());
+                for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+                    project(cells[cell], basis, place);
+                    std::ranges::transform(place, centre, place.begin(), std::minus());
+                    scatter(cells[cell], place, sums);
+                }
+            }));
     }
-    const Spectrum spectrum = column_spectrum(coordinates());
+    const Spectrum spectrum = column_spectrum(centred(parts.times(basis)));
     const Table<float> axes = product(basis, spectrum.vectors);
 
-    PrincipalAxes result{Table<float>(cells.gene_count, padded_columns(options.components)), means, {}, {}};
-    for (std::size_t gene = 0; gene < cells.gene_count; ++gene) {
+    PrincipalAxes result{Table<float>(genes, padded_columns(options.components)), means, {}, {}};
+    for (std::size_t gene = 0; gene < genes; ++gene) {
         std::copy_n(axes.row(gene).begin(), options.components, result.axes.row(gene).begin());
     }
-    result.centre.resize(result.axes.columns());
-    if (!means.empty()) multiply(means, result.axes, result.centre);
+    result.centre = centre_on(result.axes, means);
     for (std::size_t axis = 0; axis < options.components; ++axis) {
         result.variances.push_back(spectrum.values[axis] / std::max(cell_count - 1, 1.0));
     }

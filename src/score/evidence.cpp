@@ -32,6 +32,17 @@ void normalise(const Droplet& droplet, float depth, GeneId* genes, float* values
     scaled_log1p({values, length}, depth / droplet.total, {values, length});
 }
 
+SparseCells normalised(std::span<const Droplet> droplets, float depth, std::size_t genes) {
+    std::vector<std::uint32_t> lengths;
+    for (const Droplet& droplet : droplets)
+        lengths.push_back(static_cast<std::uint32_t>(droplet.entries.size()));
+    auto logs = SparseCells::with_lengths(genes, lengths);
+    for (std::size_t at = 0; at < droplets.size(); ++at)
+        normalise(droplets[at], depth, logs.genes.data() + logs.offsets[at],
+                  logs.values.data() + logs.offsets[at]);
+    return logs;
+}
+
 }  // namespace
 
 struct Embedding::Scratch {
@@ -39,27 +50,23 @@ struct Embedding::Scratch {
     Buffer<float> values;
 };
 
-Embedding::Embedding(const Comm& comm, std::span<const Droplet> cells, std::span<const Droplet> doublets,
-                     std::size_t genes, std::uint64_t seed)
+Embedding::Embedding(const Comm& comm, std::span<const Droplet> cells, std::span<const std::uint32_t> chosen,
+                     std::span<const Recipe> recipes, std::size_t genes, std::uint64_t seed)
     : loadings_(genes, loading_columns) {
     std::vector<float> totals;
-    for (const Droplet& cell : cells) totals.push_back(cell.total);
+    for (const std::uint32_t cell : chosen) totals.push_back(cells[cell].total);
     depth_ = quantile(std::move(totals), 0.5);
 
-    std::vector<Droplet> both(cells.begin(), cells.end());
-    both.insert(both.end(), doublets.begin(), doublets.end());
-    std::vector<std::uint32_t> lengths;
-    lengths.reserve(both.size());
-    for (const Droplet& droplet : both) lengths.push_back(static_cast<std::uint32_t>(droplet.entries.size()));
-    auto logs = SparseCells::with_lengths(genes, lengths);
-    parallel_ranges(both.size(), droplets_per_task, [&](Range range) {
-        for (std::size_t at = range.begin; at < range.end; ++at) {
-            normalise(both[at], depth_, logs.genes.data() + logs.offsets[at],
-                      logs.values.data() + logs.offsets[at]);
-        }
-    });
+    const auto cells_and_doublets = [&](Range range) {
+        Droplets doublets;
+        make_doublets(cells, genes, recipes.subspan(range.begin, range.size()), doublets);
+        auto both = select_items(cells, chosen.subspan(range.begin, range.size()));
+        both.insert(both.end(), doublets.all().begin(), doublets.all().end());
+        return normalised(both, depth_, genes);
+    };
     const PrincipalAxes axes =
-        principal_axes(logs, {.components = components, .iterations = axis_iterations, .seed = seed}, comm);
+        principal_axes(chosen.size(), genes, cells_and_doublets,
+                       {.components = components, .iterations = axis_iterations, .seed = seed}, comm);
     centre_ = axes.centre;
     for (std::size_t gene = 0; gene < genes; ++gene) {
         std::copy_n(axes.axes.row(gene).begin(), components, loadings_.row(gene).begin());

@@ -123,12 +123,9 @@ private:
     }
 
     void embed() {
-        std::vector<Droplet> cells;
-        for (const std::uint32_t cell : rng_.sample(singlet_.size(), axis_cells))
-            cells.push_back(sample_.droplets[cell]);
-        make_doublets(sample_.droplets.all(), population_.genes.size(),
-                      std::span(recipes_).first(cells.size()), pool_.droplets);
-        embedding_.emplace(comm_, cells, pool_.droplets.all(), population_.genes.size(), rng_.next());
+        const auto chosen = rng_.sample(singlet_.size(), axis_cells);
+        embedding_.emplace(comm_, sample_.droplets.all(), chosen, recipes_, population_.genes.size(),
+                           rng_.next());
         describe_sample();
     }
 

@@ -25,6 +25,11 @@ TEST(Kernels, CountAndTransposedProductsMatchTheDenseOne) {
         multiply_transposed(transposed(counts), right, found.values());
         EXPECT_EQ(found, expected);
 
+        const SparseCells by_gene = transposed(test::to_sparse(counts));
+        Table<float> scattered(9, right.columns());
+        for (std::size_t gene = 0; gene < 37; ++gene) scatter(by_gene[gene], right.row(gene), scattered);
+        EXPECT_EQ(scattered, expected);
+
         std::vector<GeneCount> entries;
         for (std::uint16_t gene = 0; gene < 37; ++gene)
             entries.push_back({gene, static_cast<std::uint16_t>(counts(0, gene))});
@@ -79,8 +84,9 @@ TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
             cells(cell, gene) = 2 + static_cast<float>(cell) * direction[gene];
     }
     const SparseCells sparse = test::to_sparse(cells);
-    const PrincipalAxes found = principal_axes(sparse, {.components = 2}, test::world());
-    EXPECT_EQ(found.axes, principal_axes(sparse, {.components = 2}).axes);
+    const auto some = [&](Range range) { return select_cells(sparse, indices_of(range)); };
+    const PrincipalAxes found = principal_axes(11, 3, some, {.components = 2}, test::world());
+    EXPECT_EQ(found.axes, principal_axes(11, 3, some, {.components = 2}).axes);
     EXPECT_NEAR(found.variances[0], 11, 1e-3);
     EXPECT_NEAR(found.variances[1], 0, 1e-3);
     std::vector<float> place(found.axes.columns());

@@ -22,6 +22,9 @@ inline constexpr std::size_t column_multiple = 16;
 void project(CellView cell, const Table<float>& table, std::span<float> out);
 void project(CellView cell, const Table<double>& table, std::span<double> out);
 
+/// Adds value x `row` to table.row(gene), for each of the cell's genes: the transpose of `project`.
+void scatter(CellView cell, std::span<const float> row, Table<float>& table);
+
 /// A non-zero count of one of a few chosen genes, in half the room of a CellView's entry.
 struct GeneCount {
     std::uint16_t gene;

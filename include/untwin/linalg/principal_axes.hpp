@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,6 @@ namespace untwin {
 
 struct PrincipalAxesOptions {
     std::size_t components = 20;
-
     std::size_t iterations = 5;
     std::uint64_t seed = 0;
 };
@@ -32,9 +32,12 @@ struct PrincipalAxes {
     void locate(CellView cell, std::span<float> out) const;
 };
 
-/// The leading principal axes of the cells, by randomised subspace iteration. The matrix is never centred or
-/// made dense. All ranks hold the cells, and share out the products. Collective.
-[[nodiscard]] PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
-                                           const Comm& comm = {});
+/// Makes the cells of a range of the items. An item may stand for several cells.
+using CellMaker = std::function<SparseCells(Range)>;
+
+/// The leading principal axes of the cells of `items` items, by randomised subspace iteration. The matrix is
+/// never centred or made dense, and each part of it is made by one thread of one rank. Collective.
+[[nodiscard]] PrincipalAxes principal_axes(std::size_t items, std::size_t genes, const CellMaker& make_cells,
+                                           const PrincipalAxesOptions& options, const Comm& comm = {});
 
 }  // namespace untwin

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "untwin/matrix/table.hpp"
-#include "untwin/score/droplets.hpp"
+#include "untwin/score/synthetic.hpp"
 
 namespace untwin::scoring {
 
@@ -42,9 +42,10 @@ inline constexpr std::size_t max_own_states = 8;
 /// Gives the evidence that needs no cell states.
 class Embedding {
 public:
-    /// Takes the principal axes of log-normalised cells and doublets. Collective.
-    Embedding(const Comm& comm, std::span<const Droplet> cells, std::span<const Droplet> doublets,
-              std::size_t genes, std::uint64_t seed);
+    /// Takes the principal axes of the log-normalised cells `chosen`, and of as many of the doublets.
+    /// Collective.
+    Embedding(const Comm& comm, std::span<const Droplet> cells, std::span<const std::uint32_t> chosen,
+              std::span<const Recipe> recipes, std::size_t genes, std::uint64_t seed);
 
     /// Makes `genes` count towards column::own_genes. The state's cells have `rate` of their damped counts
     /// for each molecule. The model may have grown to `gene_count` genes.
