@@ -6,6 +6,7 @@
 
 #include "untwin/core/parallel.hpp"
 #include "untwin/graph/neighbours.hpp"
+#include "untwin/shard/shard.hpp"
 
 // UMAP's stochastic descent, arranged in rounds that vectorise. In a round every point is pulled towards one
 // neighbour and pushed from a few strangers, all as they stood when the round began. The points are shuffled
@@ -28,7 +29,7 @@ struct Edge {
 using Edges = std::vector<Edge>;
 
 /// Turns distances, held as the weights, into memberships: 1 for the nearest, and log2(k) in all.
-void weigh(Edges& edges) {
+void weigh(std::span<Edge> edges) {
     const float nearest = std::ranges::min(edges, {}, &Edge::weight).weight;
     float spread = 0;
     for (Edge& edge : edges) spread += edge.weight -= nearest;
@@ -49,27 +50,40 @@ void weigh(Edges& edges) {
     for (Edge& edge : edges) edge.weight = std::exp(-rate * edge.weight);
 }
 
-/// Each point's memberships among the first `landmarks` points.
-std::vector<Edges> memberships(const Table<float>& points, std::size_t dimensions, std::size_t landmarks,
-                               std::size_t neighbours) {
+/// The memberships of the points `mine` among the first `landmarks` points. A landmark has one fewer, and its
+/// row ends in an edge to itself.
+Table<Edge> memberships(const Table<float>& points, Range mine, std::size_t dimensions, std::size_t landmarks,
+                        std::size_t neighbours) {
     const auto nearest = NeighbourSearch(select_rows(points, indices_of({0, landmarks})), dimensions)
-                             .nearest(points, std::min(neighbours, landmarks));
-    std::vector<Edges> graph(points.rows());
-    parallel_ranges(points.rows(), 256, [&](Range range) {
-        for (std::size_t point = range.begin; point < range.end; ++point) {
-            graph[point].reserve(2 * neighbours);
-            for (const auto other : nearest.row(point)) {
+                             .nearest(select_rows(points, indices_of(mine)), std::min(neighbours, landmarks));
+    Table<Edge> rows(mine.size(), nearest.columns());
+    parallel_ranges(mine.size(), 256, [&](Range range) {
+        for (std::size_t at = range.begin; at < range.end; ++at) {
+            const auto point = static_cast<std::uint32_t>(mine.begin + at);
+            const auto edges = rows.row(at);
+            edges.back().to = point;
+            std::size_t used = 0;
+            for (const auto other : nearest.row(at)) {
                 if (other == point) continue;
                 float squares = 0;
                 for (std::size_t dimension = 0; dimension < dimensions; ++dimension) {
                     const float difference = points(point, dimension) - points(other, dimension);
                     squares += difference * difference;
                 }
-                graph[point].push_back({other, std::sqrt(squares)});
+                edges[used++] = {other, std::sqrt(squares)};
             }
-            weigh(graph[point]);
+            weigh(edges.first(used));
         }
     });
+    return rows;
+}
+
+std::vector<Edges> without_loops(const Table<Edge>& rows) {
+    std::vector<Edges> graph;
+    for (std::size_t point = 0; point < rows.rows(); ++point) {
+        const auto edges = rows.row(point);
+        graph.emplace_back(edges.begin(), edges.end() - (edges.back().to == point ? 1 : 0));
+    }
     return graph;
 }
 
@@ -184,7 +198,9 @@ std::vector<float> starting_axis(const Table<float>& points, std::size_t column,
     const float scale = most > least ? 4 / (most - least) : 0;
     for (float& value : axis) value = (value - least) * scale + static_cast<float>(rng.uniform()) / 50;
     return axis;
-}  /// The map, turned to fill a frame that is half again as wide as high.
+}
+
+/// The map, turned to fill a frame that is half again as wide as high.
 Plane turned_to_fit(const Plane& plane) {
     constexpr int angles = 18;
     const auto turned = [&](int step) {
@@ -211,7 +227,8 @@ Plane turned_to_fit(const Plane& plane) {
 
 }  // namespace
 
-Table<float> umap(const Table<float>& points, std::size_t dimensions, const UmapOptions& options) {
+Table<float> umap(const Table<float>& points, std::size_t dimensions, const UmapOptions& options,
+                  const Comm& comm) {
     const std::size_t count = points.rows();
     Table<float> map(count, 2);
     if (count < 2) return map;
@@ -221,7 +238,10 @@ Table<float> umap(const Table<float>& points, std::size_t dimensions, const Umap
     rng.shuffle(std::span(order));
     const Table<float> shuffled = select_rows(points, order);
 
-    auto graph = memberships(shuffled, dimensions, landmarks, options.neighbours);
+    const auto rows =
+        gather_all(comm, memberships(shuffled, comm.share(count), dimensions, landmarks, options.neighbours));
+    if (!comm.is_last()) return {};
+    auto graph = without_loops(rows);
     unite(std::span(graph).first(landmarks));
     const auto neighbours = draw_neighbours(graph, options.seed);
 

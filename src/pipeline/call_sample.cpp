@@ -55,15 +55,20 @@ public:
         }
         deconvolve();
         if (plan_.method == Method::doubletdecon) sample_.problem = sample_.decon_problem;
-        if (options_.no_report) return;
-        progress_.start("cells for the report");
-        const auto surveyed = sample_.decon ? select_items(sample_.decon_cells, sample_.decon->survey.cells)
-                                            : std::vector<CellId>();
-        sample_.display =
-            collect_display(expression_, embedding(), display_genes(sample_), surveyed, options_.seed);
+        if (!options_.no_report) prepare_display();
     }
 
 private:
+    void prepare_display() {
+        progress_.start("cells for the report");
+        const auto surveyed = sample_.decon ? select_items(sample_.decon_cells, sample_.decon->survey.cells)
+                                            : std::vector<CellId>();
+        Display& display = sample_.display;
+        display = collect_display(expression_, display_genes(sample_), surveyed, options_.seed);
+        take_own_map(display, plan_.capture.umap, select_items(sample_.cells, display.cells));
+        if (!display.own_map) lay_out_map(display, expression_, embedding(), options_.seed);
+    }
+
     const Embedding& embedding() {
         if (!embedding_) embedding_ = embed(expression_, {.seed = options_.seed});
         return *embedding_;

@@ -1,8 +1,10 @@
 #include "untwin/pipeline/display.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
+#include "untwin/graph/umap.hpp"
 #include "untwin/pipeline/call_sample.hpp"
 
 namespace untwin {
@@ -37,8 +39,8 @@ std::vector<GeneId> display_genes(const SampleResult& sample) {
     return genes;
 }
 
-Display collect_display(const Expression& expression, const Embedding& embedding,
-                        std::span<const GeneId> genes, std::span<const CellId> required, std::uint64_t seed) {
+Display collect_display(const Expression& expression, std::span<const GeneId> genes,
+                        std::span<const CellId> required, std::uint64_t seed) {
     constexpr std::size_t most_cells = 15000;
     const Shard& shard = expression.shard;
     Display display;
@@ -47,12 +49,25 @@ Display collect_display(const Expression& expression, const Embedding& embedding
     display.genes.assign(genes.begin(), genes.end());
     std::ranges::sort(display.genes);
     const auto mine = shard.local_indices(display.cells);
-    display.coordinates = gather_all(shard.comm(), embedding.locate(expression, mine));
-    display.components = embedding.components;
     std::vector<std::size_t> to_last(shard.comm().size());
     to_last.back() = mine.size();
     display.expression = exchange(shard.comm(), expression.of(mine, display.genes), to_last);
     return display;
+}
+
+void take_own_map(Display& display, const Table<float>& places, std::span<const CellId> barcodes) {
+    if (places.rows() == 0) return;
+    auto map = select_rows(places, barcodes);
+    display.own_map = std::ranges::all_of(map.values(), [](float value) { return std::isfinite(value); });
+    if (display.own_map) display.map = std::move(map);
+}
+
+void lay_out_map(Display& display, const Expression& expression, const Embedding& embedding,
+                 std::uint64_t seed) {
+    const Shard& shard = expression.shard;
+    const auto coordinates =
+        gather_all(shard.comm(), embedding.locate(expression, shard.local_indices(display.cells)));
+    display.map = umap(coordinates, embedding.components, {.seed = seed}, shard.comm());
 }
 
 }  // namespace untwin

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "report/blocks.hpp"
-#include "untwin/graph/umap.hpp"
 
 namespace untwin::report {
 namespace {
@@ -36,15 +35,6 @@ Shown choose_cells(const Subject& subject, std::size_t count) {
         shown.in_decon.push_back(place_in(sample.decon_cells, cell));
     }
     return shown;
-}
-
-/// The input's own UMAP of these cells; empty unless it places them all.
-Table<float> own_map(const Capture& capture, const Shown& shown) {
-    if (capture.umap.rows() == 0) return {};
-    auto map = select_rows(capture.umap, shown.barcodes);
-    return std::ranges::all_of(map.values(), [](float value) { return std::isfinite(value); })
-               ? map
-               : Table<float>();
 }
 
 /// Genes by cells, in 255 parts of each gene's range.
@@ -141,12 +131,8 @@ Json cells_block(const Subject& subject, std::size_t most_bytes) {
     if (count < std::min(least_cells, display.cells.size())) return {};
     const Shown shown = choose_cells(subject, count);
 
-    Table<float> map = own_map(subject.capture, shown);
-    Json block{{"ownMap", map.rows() > 0}};
-    if (map.rows() == 0)
-        map = umap(select_rows(display.coordinates, shown.in_display), display.components,
-                   {.seed = subject.options.seed});
-    block["places"] = packed(map.values());
+    Json block{{"ownMap", display.own_map}};
+    block["places"] = packed(select_rows(display.map, shown.in_display).values());
     add_calls(block, subject, shown);
     add_decon(block, sample.decon ? &*sample.decon : nullptr, shown);
     add_genes(block, subject, genes, shown);

@@ -63,13 +63,14 @@ TEST(Umap, KeepsTheOrderAlongACurveThatCrossesItselfInProjection) {
     EXPECT_GT(in_order, count * 97 / 100);
 }
 
-TEST(Umap, DoesNotDependOnThreads) {
+TEST(UmapOnRanks, DoesNotDependOnRanksOrThreads) {
     const auto points = blobs(700);
     const std::size_t threads = thread_count();
     set_thread_count(1);
     const auto alone = umap(points, dimensions, {.landmarks = 500});
     set_thread_count(3);
-    EXPECT_TRUE(umap(points, dimensions, {.landmarks = 500}) == alone);
+    const auto shared = umap(points, dimensions, {.landmarks = 500}, test::world());
+    EXPECT_TRUE(shared == (test::world().is_last() ? alone : Table<float>()));
     set_thread_count(threads);
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "support/support.hpp"
 
@@ -51,16 +52,14 @@ struct MadeUpRun {
     MadeUpRun(std::size_t captures, std::size_t cells_each, const std::string& barcode_stem = "ACGTACGTAC") {
         Labels samples;
         for (GeneId gene = 0; gene < genes; ++gene) capture.gene_names.push_back(fmt::format("gene{}", gene));
-        capture.umap = Table<float>(captures * cells_each, 2);
+
         for (std::size_t at = 0; at < captures; ++at) {
             SampleResult& sample = result.samples.emplace_back();
             sample.name = samples.names.emplace_back(fmt::format("capture{}", at));
             sample.cells = indices_of({at * cells_each, (at + 1) * cells_each});
             samples.codes.resize((at + 1) * cells_each, static_cast<std::int32_t>(at));
-            for (const CellId cell : sample.cells) {
+            for (const CellId cell : sample.cells)
                 capture.barcodes.push_back(fmt::format("{}{:08}", barcode_stem, cell));
-                capture.umap(cell, 0) = static_cast<float>(cell);
-            }
             make_up(sample, Rng(1, "scores", at));
         }
         result.chemistry = usual_chemistry();
@@ -85,8 +84,7 @@ struct MadeUpRun {
         }
         Display& display = sample.display;
         display.cells = rng.sample(cells, 15000);
-        display.components = 2;
-        display.coordinates = Table<float>(display.cells.size(), 2);
+        display.map = Table<float>(display.cells.size(), 2);
         display.genes = indices_of({0, genes});
         display.expression.gene_count = genes;
         display.expression.offsets.resize(display.cells.size() + 1);
@@ -146,13 +144,16 @@ TEST(Report, KeepsItsLimitAndItsMarkupWhateverTheBarcodes) {
 
 TEST(Report, UsesTheInputsUmapIfItPlacesEveryCell) {
     MadeUpRun run(2, 200);
-    run.capture.umap(7, 1) = NAN;
+    Table<float> places(400, 2);
+    std::iota(places.values().begin(), places.values().end(), 0.0F);
+    places(7, 1) = NAN;
+    for (SampleResult& sample : run.result.samples) take_own_map(sample.display, places, sample.cells);
     const std::string page = run.page();
     EXPECT_EQ(block_of(page, "cells-0")["ownMap"], false);
     EXPECT_THAT(floats_of(block_of(page, "cells-0")["places"]), testing::Each(Not(testing::IsNan())));
     EXPECT_EQ(block_of(page, "cells-1")["ownMap"], true);
     EXPECT_THAT(floats_of(block_of(page, "cells-1")["places"]),
-                testing::ElementsAreArray(run.capture.umap.values().subspan(400)));
+                testing::ElementsAreArray(places.values().subspan(400)));
 }
 
 TEST(Report, HasTheSameBytesOnAnyRanksAndThreads) {

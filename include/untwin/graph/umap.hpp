@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "untwin/comm/comm.hpp"
 #include "untwin/core/random.hpp"
 #include "untwin/matrix/table.hpp"
 
@@ -16,8 +17,9 @@ struct UmapOptions {
 
 /// A UMAP (McInnes, Healy and Melville 2018; min_dist 0.2) of the first `dimensions` columns of `points`, as
 /// points by 2. It starts from the first two columns, which should be the leading principal components. The
-/// result does not depend on the number of threads.
+/// result does not depend on ranks or threads. Collective: all ranks hold the points and search for
+/// neighbours, and then the last alone lays out the map, so that the others are free sooner.
 [[nodiscard]] Table<float> umap(const Table<float>& points, std::size_t dimensions,
-                                const UmapOptions& options = {});
+                                const UmapOptions& options = {}, const Comm& comm = {});
 
 }  // namespace untwin

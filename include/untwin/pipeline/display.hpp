@@ -13,9 +13,9 @@ struct SampleResult;
 struct Display {
     /// Indices into SampleResult::cells, ascending.
     std::vector<CellId> cells;
-    /// Their principal components; the first `components` columns count.
-    Table<float> coordinates;
-    std::size_t components = 0;
+    /// Their places on a UMAP, and whether that is the input's own.
+    Table<float> map;
+    bool own_map = false;
     /// Genes, ascending, and the cells' expression of them.
     std::vector<GeneId> genes;
     SparseCells expression;
@@ -25,9 +25,15 @@ struct Display {
 /// on; last, those that rescued a group.
 [[nodiscard]] std::vector<GeneId> display_genes(const SampleResult& sample);
 
-/// The sample includes the ascending cells `required`. Collective.
-[[nodiscard]] Display collect_display(const Expression& expression, const Embedding& embedding,
-                                      std::span<const GeneId> genes, std::span<const CellId> required,
-                                      std::uint64_t seed);
+/// A sample that includes the ascending cells `required`, without its map. Collective.
+[[nodiscard]] Display collect_display(const Expression& expression, std::span<const GeneId> genes,
+                                      std::span<const CellId> required, std::uint64_t seed);
+
+/// Takes the input's own UMAP if that places all the displayed cells, which are its rows `barcodes`.
+void take_own_map(Display& display, const Table<float>& places, std::span<const CellId> barcodes);
+
+/// Collective.
+void lay_out_map(Display& display, const Expression& expression, const Embedding& embedding,
+                 std::uint64_t seed);
 
 }  // namespace untwin
