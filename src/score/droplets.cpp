@@ -106,27 +106,27 @@ void Droplets::assign(std::size_t count, std::size_t genes, const Maker& make) {
 void Droplets::join_ranks(const Comm& comm) {
     if (comm.size() == 1) return;
     struct Header {
+        std::uint32_t block;
         std::uint32_t length;
         float total;
         std::uint32_t modelled;
     };
     Buffer<Header> headers(droplets_.size());
-    std::size_t entries = 0;
     for (std::size_t at = 0; at < headers.size(); ++at) {
-        headers[at] = {static_cast<std::uint32_t>(droplets_[at].entries.size()), droplets_[at].total,
+        headers[at] = {static_cast<std::uint32_t>(at / droplets_per_block),
+                       static_cast<std::uint32_t>(droplets_[at].entries.size()), droplets_[at].total,
                        droplets_[at].modelled};
-        entries += headers[at].length;
     }
-    Buffer<GeneCount> mine(entries);
-    GeneCount* end = mine.data();
-    for (const auto& block : blocks_) end = std::copy(block.begin(), block.end(), end);
-    blocks_.clear();
-    const GeneCount* next = blocks_.emplace_back(comm.gather_all(mine)).data();
+    // The ranks' first blocks are joined, then their second, and so on, which needs no second copy of them
+    // all.
+    blocks_.resize(std::ranges::max(comm.gather_all(std::vector{blocks_.size()})));
+    for (auto& block : blocks_) block = comm.gather_all(block);
+    std::vector<std::size_t> used(blocks_.size());
     droplets_.clear();
-    headers = comm.gather_all(headers);
-    for (const Header& header : headers) {
-        droplets_.push_back({{next, header.length}, header.total, header.modelled});
-        next += header.length;
+    for (const Header& header : comm.gather_all(headers)) {
+        droplets_.push_back({std::span(blocks_[header.block]).subspan(used[header.block], header.length),
+                             header.total, header.modelled});
+        used[header.block] += header.length;
     }
 }
 
