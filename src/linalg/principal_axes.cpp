@@ -116,6 +116,17 @@ std::vector<float> centre_on(const Table<float>& axes, std::span<const float> me
     return centre;
 }
 
+/// Rounding decides an eigenvector's sign, so each axis is turned until its larger loadings are positive.
+Table<float> oriented(Table<float> axes) {
+    for (std::size_t axis = 0; axis < axes.columns(); ++axis) {
+        double cubes = 0;
+        for (std::size_t gene = 0; gene < axes.rows(); ++gene)
+            cubes += double{axes(gene, axis)} * axes(gene, axis) * axes(gene, axis);
+        for (std::size_t gene = 0; cubes < 0 && gene < axes.rows(); ++gene) axes(gene, axis) *= -1;
+    }
+    return axes;
+}
+
 Table<float> centred(Table<float> table) {
     std::vector<double> sums(table.columns());
     for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -163,7 +174,7 @@ PrincipalAxes principal_axes(std::size_t items, std::size_t genes, const CellMak
             }));
     }
     const Spectrum spectrum = column_spectrum(centred(parts.times(basis)));
-    const Table<float> axes = product(basis, spectrum.vectors);
+    const Table<float> axes = oriented(product(basis, spectrum.vectors));
 
     PrincipalAxes result{Table<float>(genes, padded_columns(options.components)), means, {}, {}};
     for (std::size_t gene = 0; gene < genes; ++gene) {

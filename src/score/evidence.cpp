@@ -15,7 +15,12 @@ namespace untwin::scoring {
 namespace {
 
 constexpr std::size_t droplets_per_task = 64;
-constexpr std::size_t axis_iterations = 4;
+/// The lesser axes of a shallow capture differ little in variance, so they settle slowly, and an unsettled
+/// axis varies with the seed. Its iterations are cheap: they go on until they have read this many of the
+/// cells' entries.
+constexpr std::size_t axis_entries = 9'000'000;
+constexpr std::size_t min_axis_iterations = 4;
+constexpr std::size_t max_axis_iterations = 16;
 /// Columns of the loadings.
 constexpr std::size_t mean_column = components;
 constexpr std::size_t first_own_column = mean_column + 1;
@@ -54,7 +59,11 @@ Embedding::Embedding(const Comm& comm, std::span<const Droplet> cells, std::span
                      std::span<const Recipe> recipes, std::size_t genes, std::uint64_t seed)
     : loadings_(genes, loading_columns) {
     std::vector<float> totals;
-    for (const std::uint32_t cell : chosen) totals.push_back(cells[cell].total);
+    std::size_t entries = 1;
+    for (const std::uint32_t cell : chosen) {
+        totals.push_back(cells[cell].total);
+        entries += cells[cell].entries.size();
+    }
     depth_ = quantile(std::move(totals), 0.5);
 
     const auto cells_and_doublets = [&](Range range) {
@@ -64,9 +73,11 @@ Embedding::Embedding(const Comm& comm, std::span<const Droplet> cells, std::span
         both.insert(both.end(), doublets.all().begin(), doublets.all().end());
         return normalised(both, depth_, genes);
     };
+    const std::size_t iterations =
+        std::clamp(axis_entries / entries, min_axis_iterations, max_axis_iterations);
     const PrincipalAxes axes =
         principal_axes(chosen.size(), genes, cells_and_doublets,
-                       {.components = components, .iterations = axis_iterations, .seed = seed}, comm);
+                       {.components = components, .iterations = iterations, .seed = seed}, comm);
     centre_ = axes.centre;
     for (std::size_t gene = 0; gene < genes; ++gene) {
         std::copy_n(axes.axes.row(gene).begin(), components, loadings_.row(gene).begin());

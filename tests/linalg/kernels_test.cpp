@@ -91,7 +91,7 @@ TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
     EXPECT_NEAR(found.variances[1], 0, 1e-3);
     std::vector<float> place(found.axes.columns());
     found.locate(sparse[0], place);
-    EXPECT_NEAR(std::abs(place[0]), 5, 1e-3);
+    EXPECT_NEAR(place[0], -5, 1e-3);
 }
 
 }  // namespace
