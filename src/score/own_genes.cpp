@@ -10,6 +10,7 @@
 #include "untwin/score/evidence.hpp"
 #include "untwin/score/k_means.hpp"
 #include "untwin/score/neighbourhood.hpp"
+#include "untwin/shard/cluster_statistics.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -124,6 +125,7 @@ Group make_group(const Droplets& sample, const Suspects& suspects, std::vector<s
     return group;
 }
 
+/// Of this rank's block of genes.
 Table<std::int64_t> sum_genes(const Population& population, std::span<const Group> groups) {
     Table<std::int64_t> sums(groups.size() * sum_count, population.counts.gene_count());
     parallel_for(groups.size(), [&](std::size_t index) {
@@ -155,8 +157,43 @@ Table<std::int64_t> sum_genes(const Population& population, std::span<const Grou
             }
         }
     });
-    population.counts.comm().sum(sums.values());
-    return sums;
+    return sum_by_gene_block(std::move(sums), 1, population.counts.comm());
+}
+
+/// A gene that passed a group's test.
+struct Finding {
+    std::uint32_t group = 0;
+    GeneId gene = 0;
+    double statistic = 0;
+    double observed = 0;
+    double expected = 0;
+};
+
+/// Tests each gene of the block that starts at `first_gene` by the likelihood ratio of two quasi-Poisson
+/// counts, whose dispersion is that of the group.
+std::vector<Finding> test_genes(std::span<const Group> groups, std::uint32_t index,
+                                const Table<std::int64_t>& sums, std::size_t first_gene,
+                                double least_statistic) {
+    const std::size_t first_row = index * sum_count;
+    const auto sum = [&](Sum kind, std::size_t column) {
+        return static_cast<double>(sums(first_row + kind, column)) / fixed_one;
+    };
+    const double null_size = groups[index].null_size;
+    const double null_share = min_fold / (min_fold + null_size);
+    std::vector<Finding> found;
+    for (std::size_t column = 0; column < sums.columns(); ++column) {
+        if (sums(first_row + detected, column) < static_cast<std::int64_t>(min_cells)) continue;
+        const double own = sum(observed, column);
+        if (own <= min_fold * sum(expected, column)) continue;
+        const double null = sum(expected, column) * null_size;
+        double statistic = own * std::log(own / ((own + null) * null_share));
+        if (null > 0) statistic += null * std::log(null / ((own + null) * (1 - null_share)));
+        statistic *= 2 / std::max(1.0, sum(squared, column) / own);
+        if (statistic > least_statistic)
+            found.push_back(
+                {index, static_cast<GeneId>(first_gene + column), statistic, own, sum(expected, column)});
+    }
+    return found;
 }
 
 struct Candidate {
@@ -165,34 +202,33 @@ struct Candidate {
     double null_rate = 0;
 };
 
-/// Tests each gene by the likelihood ratio of two quasi-Poisson counts, whose dispersion is that of the
-/// group.
-Candidate test_genes(const Group& group, const Table<std::int64_t>& sums, std::size_t first_row,
-                     double least_statistic) {
-    const auto sum = [&](Sum kind, GeneId gene) {
-        return static_cast<double>(sums(first_row + kind, gene)) / fixed_one;
-    };
-    const double null_share = min_fold / (min_fold + group.null_size);
-    std::vector<std::pair<double, GeneId>> found;
-    for (GeneId gene = 0; gene < sums.columns(); ++gene) {
-        if (sums(first_row + detected, gene) < static_cast<std::int64_t>(min_cells)) continue;
-        const double own = sum(observed, gene);
-        if (own <= min_fold * sum(expected, gene)) continue;
-        const double null = sum(expected, gene) * group.null_size;
-        double statistic = own * std::log(own / ((own + null) * null_share));
-        if (null > 0) statistic += null * std::log(null / ((own + null) * (1 - null_share)));
-        statistic *= 2 / std::max(1.0, sum(squared, gene) / own);
-        if (statistic > least_statistic) found.emplace_back(-statistic, gene);
+/// One for each group, with its strongest genes; those with most genes first.
+std::vector<Candidate> find_candidates(const Population& population, std::span<const Group> groups,
+                                       double least_statistic) {
+    const Comm& comm = population.counts.comm();
+    const auto sums = sum_genes(population, groups);
+    std::vector<std::vector<Finding>> of_groups(groups.size());
+    parallel_for(groups.size(), [&](std::size_t at) {
+        of_groups[at] = test_genes(groups, static_cast<std::uint32_t>(at), sums,
+                                   comm.share(population.counts.gene_count()).begin, least_statistic);
+    });
+    std::vector<Finding> findings;
+    for (const auto& found : of_groups) findings.insert(findings.end(), found.begin(), found.end());
+    findings = comm.gather_all(findings);
+    std::ranges::sort(findings, {}, [](const Finding& one) { return std::pair(-one.statistic, one.gene); });
+
+    std::vector<Candidate> candidates;
+    for (const Group& group : groups) candidates.push_back({&group, {}, 0});
+    for (const Finding& finding : findings) {
+        auto& [group, state, null_rate] = candidates[finding.group];
+        if (state.genes.size() == max_genes) continue;
+        state.genes.push_back(finding.gene);
+        state.rate += finding.observed / group->molecules;
+        null_rate += (finding.expected + 0.5 / group->null_size) / group->molecules;
     }
-    std::ranges::sort(found);
-    found.resize(std::min(found.size(), max_genes));
-    Candidate candidate{&group, {}, 0};
-    for (const auto& [statistic, gene] : found) {
-        candidate.state.genes.push_back(gene);
-        candidate.state.rate += sum(observed, gene) / group.molecules;
-        candidate.null_rate += (sum(expected, gene) + 0.5 / group.null_size) / group.molecules;
-    }
-    return candidate;
+    std::ranges::stable_sort(candidates, std::greater(),
+                             [](const Candidate& one) { return one.state.genes.size(); });
+    return candidates;
 }
 
 /// For each cell of the sample that is a suspect, its damped counts of the genes.
@@ -256,17 +292,10 @@ std::vector<OwnState> test_groups(const Population& population, const Suspects& 
     parallel_for(groups.size(), [&](std::size_t at) {
         groups[at] = make_group(population.sample.droplets, matched, std::move(members[at]));
     });
-    const auto sums = sum_genes(population, groups);
-    std::vector<Candidate> candidates(groups.size());
-    parallel_for(groups.size(), [&](std::size_t at) {
-        candidates[at] = test_genes(groups[at], sums, at * sum_count, least_statistic);
-    });
-    std::ranges::stable_sort(candidates, std::greater(),
-                             [](const Candidate& one) { return one.state.genes.size(); });
 
     std::vector<OwnState> states;
     std::vector<bool> taken(population.sample.droplets.size());
-    for (Candidate& candidate : candidates) {
+    for (Candidate& candidate : find_candidates(population, groups, least_statistic)) {
         if (candidate.state.genes.size() < std::max<std::size_t>(min_genes, 1) ||
             states.size() == max_own_states)
             break;
