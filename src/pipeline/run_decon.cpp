@@ -100,29 +100,32 @@ private:
 };
 
 /// Deconvolves the sets' mixtures. `summaries` describe this rank's cells; the other parents are fetched from
-/// the ranks that own them.
+/// the ranks that own them, in parts that keep the copies in transit small.
 Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, CellSummaries summaries,
                               std::vector<ParentSet> sets, std::size_t mixture_count) {
-    std::vector<CellId> row_of(markers.total_cells());
+    constexpr std::size_t parts = 16;
+    std::vector<bool> is_parent(markers.total_cells());
     for (const ParentSet& set : sets) {
-        for (const CellPair& pair : set.pairs) row_of[pair.first] = row_of[pair.second] = 1;
+        for (const CellPair& pair : set.pairs) is_parent[pair.first] = is_parent[pair.second] = true;
     }
-    const Range owned = markers.owned();
-    std::vector<CellId> wanted;
-    for (CellId cell = 0; cell < row_of.size(); ++cell) {
-        if (owned.contains(cell)) {
-            row_of[cell] = static_cast<CellId>(cell - owned.begin);
-        } else if (std::exchange(row_of[cell], static_cast<CellId>(owned.size() + wanted.size())) != 0) {
-            wanted.push_back(cell);
+    std::vector<CellView> parents = markers.cells().views();
+    std::vector<CellId> row_of(markers.total_cells());
+    std::ranges::copy(indices_of({0, parents.size()}), row_of.data() + markers.owned().begin);
+    std::vector<SparseCells> fetched(parts);
+    for (std::size_t part = 0; part < parts; ++part) {
+        std::vector<CellId> wanted;
+        for (std::size_t cell = part; cell < row_of.size(); cell += parts) {
+            if (!is_parent[cell] || markers.owned().contains(cell)) continue;
+            row_of[cell] = static_cast<CellId>(parents.size() + wanted.size());
+            wanted.push_back(static_cast<CellId>(cell));
         }
+        fetched[part] = markers.fetch(wanted);
+        std::ranges::copy(fetched[part].views(), std::back_inserter(parents));
     }
+    summaries.append(model.summarise(std::span(parents).subspan(markers.owned().size())));
     for (ParentSet& set : sets) {
         for (CellPair& pair : set.pairs) pair = {row_of[pair.first], row_of[pair.second]};
     }
-    const SparseCells fetched = markers.fetch(wanted);
-    std::vector<CellView> parents = markers.cells().views();
-    std::ranges::copy(fetched.views(), std::back_inserter(parents));
-    summaries.append(model.summarise(fetched.views()));
     return synthetic_profiles(model, parents, summaries, sets, mixture_count);
 }
 

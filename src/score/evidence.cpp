@@ -69,9 +69,9 @@ Embedding::Embedding(const Comm& comm, std::span<const Droplet> cells, std::span
     const auto cells_and_doublets = [&](Range range) {
         Droplets doublets;
         make_doublets(cells, genes, recipes.subspan(range.begin, range.size()), doublets);
-        auto both = select_items(cells, chosen.subspan(range.begin, range.size()));
-        both.insert(both.end(), doublets.all().begin(), doublets.all().end());
-        return normalised(both, depth_, genes);
+        return normalised(
+            concatenated(select_items(cells, chosen.subspan(range.begin, range.size())), doublets.all()),
+            depth_, genes);
     };
     const std::size_t iterations =
         std::clamp(axis_entries / entries, min_axis_iterations, max_axis_iterations);

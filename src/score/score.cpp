@@ -129,12 +129,19 @@ private:
         describe_sample();
     }
 
-    /// `mine` is this rank's share of the droplets.
-    void deconvolve(const States& states, std::span<const Droplet> mine, Described& all) const {
-        if (comm_.size() > 1)
-            all.evidence = select_rows(all.evidence, indices_of(comm_.share(all.evidence.rows())));
-        states.deconvolve(mine, my_share(comm_, all.folds), all.evidence);
-        all.evidence = gather_all(comm_, std::move(all.evidence));
+    /// The sample and the pool in one go, since they need the same tables.
+    void deconvolve(const States& states) {
+        const auto my_rows = [&](const Described& all) {
+            return select_rows(all.evidence, indices_of(comm_.share(all.evidence.rows())));
+        };
+        const auto cells = my_share(comm_, sample_.droplets.all());
+        Table<float> evidence = stacked(my_rows(sample_), my_rows(pool_));
+        states.deconvolve(concatenated(cells, pool_.droplets.all()),
+                          concatenated(my_share(comm_, sample_.folds), my_share(comm_, pool_.folds)),
+                          evidence);
+        sample_.evidence = gather_all(comm_, select_rows(evidence, indices_of({0, cells.size()})));
+        pool_.evidence =
+            gather_all(comm_, select_rows(evidence, indices_of({cells.size(), evidence.rows()})));
     }
 
     /// Divides the likely singlets into states, and deconvolves the sample and the pool.
@@ -149,8 +156,7 @@ private:
             state_of[singlets[at]] = groups[at] + static_cast<std::int32_t>(own_states_.size());
         }
         States states(comm_, sample_, state_of, count + own_states_.size(), population_.genes.size());
-        deconvolve(states, my_share(comm_, sample_.droplets.all()), sample_);
-        deconvolve(states, pool_.droplets.all(), pool_);
+        deconvolve(states);
         return states;
     }
 

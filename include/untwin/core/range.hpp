@@ -38,6 +38,14 @@ template <class Items, class Indices>
     return selected;
 }
 
+/// The items of `first`, then those of `second`.
+template <class First, class Second>
+[[nodiscard]] auto concatenated(const First& first, const Second& second) {
+    std::vector<typename First::value_type> both(first.begin(), first.end());
+    both.insert(both.end(), second.begin(), second.end());
+    return both;
+}
+
 [[nodiscard]] constexpr std::size_t divide_up(std::size_t count, std::size_t divisor) {
     return (count + divisor - 1) / divisor;
 }
