@@ -29,10 +29,7 @@ std::vector<GeneId> variable_genes(const ClusterStatistics& all, std::size_t cou
         const double usual = median(select_items(variances, members));
         for (const GeneId gene : members) excess[gene] = variances[gene] - usual;
     }
-    std::ranges::stable_sort(genes, std::greater(), [&](GeneId gene) { return excess[gene]; });
-    genes.resize(count);
-    std::ranges::sort(genes);
-    return genes;
+    return most_worthy(std::move(genes), excess, count);
 }
 
 }  // namespace

@@ -15,7 +15,6 @@ namespace {
 
 /// A gene that may be a discovery against one source.
 struct Candidate {
-    std::uint32_t source;
     /// Twice the gene, plus one if it is higher in the query: two tests agree where this is equal.
     std::uint32_t signed_gene;
     std::int32_t need;
@@ -40,8 +39,8 @@ double least_t_squared(double p) {
 
 /// This rank's block of genes against every source. Only genes that a normal bound leaves in get an exact
 /// p-value.
-std::vector<Candidate> test_gene_block(const ClusterStatistics& statistics, std::size_t query, double fdr,
-                                       const Comm& comm) {
+std::vector<std::vector<Candidate>> test_gene_block(const ClusterStatistics& statistics, std::size_t query,
+                                                    double fdr, const Comm& comm) {
     const std::size_t clusters = statistics.sizes.size();
     const auto genes = static_cast<double>(statistics.means.columns());
     const Range block = comm.share(statistics.means.columns());
@@ -78,6 +77,7 @@ std::vector<Candidate> test_gene_block(const ClusterStatistics& statistics, std:
     std::vector<std::vector<Candidate>> of_source(clusters);
     parallel_for(clusters, [&](std::size_t source) {
         if (screened[source].empty()) return;
+        of_source[source].reserve(screened[source].size());
         const WelchTest test(statistics, query, source);
         // Welch's degrees of freedom are at least the smaller cluster's, so above this a gene passes on its
         // own.
@@ -88,14 +88,11 @@ std::vector<Candidate> test_gene_block(const ClusterStatistics& statistics, std:
         for (const auto [gene, t_squared] : screened[source]) {
             const double need = t_squared > sure ? 1 : std::ceil(std::exp(test.log_p(gene)) * genes / fdr);
             if (need > static_cast<double>(most_discoveries[source])) continue;
-            of_source[source].push_back({static_cast<std::uint32_t>(source),
-                                         2 * gene + (test.difference(gene) > 0 ? 1 : 0),
-                                         static_cast<std::int32_t>(need)});
+            of_source[source].push_back(
+                {2 * gene + (test.difference(gene) > 0 ? 1 : 0), static_cast<std::int32_t>(need)});
         }
     });
-    std::vector<Candidate> candidates;
-    for (const auto& some : of_source) candidates.insert(candidates.end(), some.begin(), some.end());
-    return candidates;
+    return of_source;
 }
 
 }  // namespace
@@ -103,10 +100,8 @@ std::vector<Candidate> test_gene_block(const ClusterStatistics& statistics, std:
 Table<std::int64_t> count_distinct_genes(const ClusterStatistics& statistics, std::size_t query, double fdr,
                                          const Comm& comm) {
     const std::size_t clusters = statistics.sizes.size();
-    std::vector<std::vector<Candidate>> against(clusters);
-    for (const Candidate& candidate : comm.gather_all(test_gene_block(statistics, query, fdr, comm))) {
-        against[candidate.source].push_back(candidate);
-    }
+    auto against = test_gene_block(statistics, query, fdr, comm);
+    gather_each(comm, against);
 
     constexpr std::int32_t never = std::numeric_limits<std::int32_t>::max();
     struct Scratch {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "untwin/core/parallel.hpp"
 #include "untwin/io/output.hpp"
@@ -40,6 +41,8 @@ std::string long_table(std::string header, std::size_t rows,
         parts[range.begin / rows_per_task] = std::move(part);
     });
     header += '\n';
+    header.reserve(std::transform_reduce(parts.begin(), parts.end(), header.size(), std::plus(),
+                                         [](const std::string& part) { return part.size(); }));
     for (const auto& part : parts) header += part;
     return header;
 }

@@ -150,10 +150,8 @@ ModelGenes::ModelGenes(const Shard& counts) : filter_(counts.gene_count(), {}) {
         // Capped by the share of cells that have the gene, so that a few huge counts do not choose it.
         worth[gene] = std::min(variance - noise_discount * noise, detected * (0.3 + 2 * detected));
     }
-    std::ranges::stable_sort(genes, [&](GeneId a, GeneId b) { return worth[a] > worth[b]; });
-    genes.resize(std::clamp<std::size_t>(genes.size(), 1, model_genes));
-    std::ranges::sort(genes);
-    for (const GeneId gene : genes) {
+    if (genes.empty()) genes.push_back(0);
+    for (const GeneId gene : most_worthy(std::move(genes), worth, model_genes)) {
         add(gene);
         entries_per_cell_ += static_cast<double>(sums(gene, detections)) / cells;
     }

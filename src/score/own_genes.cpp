@@ -162,7 +162,6 @@ Table<std::int64_t> sum_genes(const Population& population, std::span<const Grou
 
 /// A gene that passed a group's test.
 struct Finding {
-    std::uint32_t group = 0;
     GeneId gene = 0;
     double statistic = 0;
     double observed = 0;
@@ -171,27 +170,24 @@ struct Finding {
 
 /// Tests each gene of the block that starts at `first_gene` by the likelihood ratio of two quasi-Poisson
 /// counts, whose dispersion is that of the group.
-std::vector<Finding> test_genes(std::span<const Group> groups, std::uint32_t index,
-                                const Table<std::int64_t>& sums, std::size_t first_gene,
-                                double least_statistic) {
-    const std::size_t first_row = index * sum_count;
+std::vector<Finding> test_genes(const Group& group, const Table<std::int64_t>& sums, std::size_t first_row,
+                                std::size_t first_gene, double least_statistic) {
     const auto sum = [&](Sum kind, std::size_t column) {
         return static_cast<double>(sums(first_row + kind, column)) / fixed_one;
     };
-    const double null_size = groups[index].null_size;
-    const double null_share = min_fold / (min_fold + null_size);
+    const double null_share = min_fold / (min_fold + group.null_size);
     std::vector<Finding> found;
     for (std::size_t column = 0; column < sums.columns(); ++column) {
         if (sums(first_row + detected, column) < static_cast<std::int64_t>(min_cells)) continue;
         const double own = sum(observed, column);
         if (own <= min_fold * sum(expected, column)) continue;
-        const double null = sum(expected, column) * null_size;
+        const double null = sum(expected, column) * group.null_size;
         double statistic = own * std::log(own / ((own + null) * null_share));
         if (null > 0) statistic += null * std::log(null / ((own + null) * (1 - null_share)));
         statistic *= 2 / std::max(1.0, sum(squared, column) / own);
         if (statistic > least_statistic)
             found.push_back(
-                {index, static_cast<GeneId>(first_gene + column), statistic, own, sum(expected, column)});
+                {static_cast<GeneId>(first_gene + column), statistic, own, sum(expected, column)});
     }
     return found;
 }
@@ -202,30 +198,33 @@ struct Candidate {
     double null_rate = 0;
 };
 
-/// One for each group, with its strongest genes; those with most genes first.
+/// Takes the strongest findings.
+Candidate make_candidate(const Group& group, std::vector<Finding> findings) {
+    std::ranges::stable_sort(findings, std::greater(), &Finding::statistic);
+    findings.resize(std::min(findings.size(), max_genes));
+    Candidate candidate{&group, {}, 0};
+    for (const Finding& finding : findings) {
+        candidate.state.genes.push_back(finding.gene);
+        candidate.state.rate += finding.observed / group.molecules;
+        candidate.null_rate += (finding.expected + 0.5 / group.null_size) / group.molecules;
+    }
+    return candidate;
+}
+
+/// One for each group; those with most genes first.
 std::vector<Candidate> find_candidates(const Population& population, std::span<const Group> groups,
                                        double least_statistic) {
     const Comm& comm = population.counts.comm();
     const auto sums = sum_genes(population, groups);
-    std::vector<std::vector<Finding>> of_groups(groups.size());
+    const std::size_t first_gene = comm.share(population.counts.gene_count()).begin;
+    std::vector<std::vector<Finding>> findings(groups.size());
     parallel_for(groups.size(), [&](std::size_t at) {
-        of_groups[at] = test_genes(groups, static_cast<std::uint32_t>(at), sums,
-                                   comm.share(population.counts.gene_count()).begin, least_statistic);
+        findings[at] = test_genes(groups[at], sums, at * sum_count, first_gene, least_statistic);
     });
-    std::vector<Finding> findings;
-    for (const auto& found : of_groups) findings.insert(findings.end(), found.begin(), found.end());
-    findings = comm.gather_all(findings);
-    std::ranges::sort(findings, {}, [](const Finding& one) { return std::pair(-one.statistic, one.gene); });
-
+    gather_each(comm, findings);
     std::vector<Candidate> candidates;
-    for (const Group& group : groups) candidates.push_back({&group, {}, 0});
-    for (const Finding& finding : findings) {
-        auto& [group, state, null_rate] = candidates[finding.group];
-        if (state.genes.size() == max_genes) continue;
-        state.genes.push_back(finding.gene);
-        state.rate += finding.observed / group->molecules;
-        null_rate += (finding.expected + 0.5 / group->null_size) / group->molecules;
-    }
+    for (std::size_t at = 0; at < groups.size(); ++at)
+        candidates.push_back(make_candidate(groups[at], std::move(findings[at])));
     std::ranges::stable_sort(candidates, std::greater(),
                              [](const Candidate& one) { return one.state.genes.size(); });
     return candidates;

@@ -5,6 +5,18 @@
 namespace untwin {
 namespace {
 
+TEST(ShardOnRanks, GathersEachListInRankOrder) {
+    const Comm& comm = test::world();
+    std::vector<std::vector<std::size_t>> lists{{comm.rank()}, {}, std::vector(comm.rank(), comm.rank())};
+    std::vector<std::vector<std::size_t>> expected(3);
+    for (std::size_t rank = 0; rank < comm.size(); ++rank) {
+        expected[0].push_back(rank);
+        expected[2].insert(expected[2].end(), rank, rank);
+    }
+    gather_each(comm, lists);
+    EXPECT_EQ(lists, expected);
+}
+
 TEST(ShardOnRanks, FetchesGathersAndSelectsTheCellsOfTheWholeMatrix) {
     for (const std::size_t cells : {2, 41}) {
         Rng rng(cells, "test");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -60,6 +61,27 @@ template <class T>
 [[nodiscard]] Table<T> gather_all(const Comm& comm, Table<T> mine) {
     if (comm.size() == 1) return mine;
     return {comm.gather_all(mine.buffer()), mine.columns()};
+}
+
+/// Makes each list that of all ranks, in rank order. All ranks give the same number of lists.
+template <class T>
+void gather_each(const Comm& comm, std::vector<std::vector<T>>& lists) {
+    if (comm.size() == 1) return;
+    std::vector<std::size_t> lengths;
+    for (const auto& list : lists) lengths.push_back(list.size());
+    Buffer<T> items(std::reduce(lengths.begin(), lengths.end()));
+    T* next = items.data();
+    for (auto& list : lists) {
+        next = std::copy(list.begin(), list.end(), next);
+        list.clear();
+    }
+    items = comm.gather_all(items);
+    lengths = comm.gather_all(lengths);
+    next = items.data();
+    for (std::size_t at = 0; at < lengths.size(); next += lengths[at++]) {
+        auto& list = lists[at % lists.size()];
+        list.insert(list.end(), next, next + lengths[at]);
+    }
 }
 
 }  // namespace untwin

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <span>
 #include <vector>
 
 // Statistics of the order of values.
@@ -16,6 +18,10 @@ template <class T>
     std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(at), values.end());
     return values[at];
 }
+
+/// The `count` of `items` whose `worth[item]` is highest, ascending. Ties go to the lower item.
+[[nodiscard]] std::vector<std::uint32_t> most_worthy(std::vector<std::uint32_t> items,
+                                                     std::span<const double> worth, std::size_t count);
 
 /// Of one or more values.
 [[nodiscard]] double median(std::vector<double> values);
