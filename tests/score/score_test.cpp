@@ -136,14 +136,19 @@ TEST(Score, KeepsTransitionalCellsForTheirOwnGenesInsideAndOutsideTheSample) {
     }
 }
 
-TEST(Score, KeepsARareOrShallowTransitionalState) {
+TEST(Score, KeepsARareTransitionalState) {
     const Trial rare({.cells = 2000, .genes = 4000, .types = 3, .depth = 2000, .transitional = 0.003},
                      {.replicates = 4});
     EXPECT_LT(rare.called("transitional"), 0.2);
     EXPECT_GT(rare.called("heterotypic"), 0.85);
-    const Trial shallow({.cells = 3000, .genes = 4000, .types = 3, .depth = 150}, {.replicates = 4});
-    EXPECT_LT(shallow.called("transitional"), 0.4);
-    EXPECT_GT(shallow.called("heterotypic"), 0.7);
+}
+
+TEST(Score, KeepsATransitionalStateThatAShallowCaptureScattersAmongTheDoublets) {
+    for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+        const Trial trial({.cells = 3000, .genes = 10'000, .depth = 150, .seed = seed}, {.replicates = 4});
+        EXPECT_LT(trial.called("transitional"), 0.2) << seed;
+        EXPECT_GT(trial.called("heterotypic"), 0.7) << seed;
+    }
 }
 
 TEST(Score, VectorsOfAnyWidthGiveTheSameResultWithFusedMultiplyAdd) {

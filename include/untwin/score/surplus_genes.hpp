@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "untwin/score/own_genes.hpp"
+
+// The genes that groups of suspect cells have more of than their synthetic doublets. Cells are indices into the
+// sample.
+
+namespace untwin::scoring {
+
+/// A cell's part in the synthetic doublets that stand for a group.
+struct Part {
+    float times = 0;
+    /// Summed over those times: the share of its molecules that gives the doublet its suspect's size.
+    float thinning = 0;
+};
+
+struct Group {
+    std::vector<std::uint32_t> cells;
+    std::map<std::uint32_t, Part> parents;
+    double molecules = 0;
+    /// How many times as much independent data as the group the doublets hold.
+    double null_size = 0;
+};
+
+/// A group's genes, as a state without cells yet.
+struct Candidate {
+    const Group* group = nullptr;
+    OwnState state;
+    /// As state.rate, in the doublets.
+    double null_rate = 0;
+};
+
+/// One for each group, those with most genes first. A gene needs a likelihood-ratio statistic over
+/// `least_statistic`. Collective.
+[[nodiscard]] std::vector<Candidate> find_candidates(const Population& population, std::span<const Group> groups, double least_statistic);
+
+/// For each cell of the sample, its damped counts of the genes if it is a suspect, and else zero. Collective.
+[[nodiscard]] std::vector<double> count_genes(const Population& population, std::span<const std::uint32_t> suspects, std::span<const GeneId> genes);
+
+}  // namespace untwin::scoring
