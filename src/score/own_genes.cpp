@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "untwin/core/parallel.hpp"
+#include "untwin/matrix/labels.hpp"
 #include "untwin/score/evidence.hpp"
 #include "untwin/score/k_means.hpp"
 #include "untwin/score/neighbourhood.hpp"
-#include "untwin/matrix/labels.hpp"
 #include "untwin/score/surplus_genes.hpp"
 
 namespace untwin::scoring {
@@ -124,14 +124,15 @@ void choose_cells(Candidate& candidate, const Population& population, std::span<
 /// Lists of cells, which may overlap.
 using Members = std::vector<std::vector<std::uint32_t>>;
 
-/// Small groups keep a rare state pure, but in a shallow capture they split a common one into parts with too few
-/// molecules to show its genes. So the suspects are divided again, into half as many groups each time.
+/// Small groups keep a rare state pure, but in a shallow capture they split a common one into parts with too
+/// few molecules to show its genes. So the suspects are divided again, into half as many groups each time.
 Members divide_suspects(const Described& sample, std::span<const std::uint32_t> suspects, Rng& rng) {
     const Table<float> places = select_rows(sample.evidence, suspects);
     double molecules = 0;
     for (const std::uint32_t cell : suspects) molecules += sample.droplets[cell].total;
     Members members;
-    for (auto count = std::clamp<std::size_t>(suspects.size() / cells_per_group, 1, max_groups); count > 0; count /= 2) {
+    for (auto count = std::clamp<std::size_t>(suspects.size() / cells_per_group, 1, max_groups); count > 0;
+         count /= 2) {
         for (const auto& rows : items_by_code<std::int32_t>(k_means(places, count, rng), count))
             members.push_back(select_items(suspects, rows));
         if (molecules > ample_molecules * static_cast<double>(count)) break;
@@ -140,7 +141,8 @@ Members divide_suspects(const Described& sample, std::span<const std::uint32_t> 
 }
 
 /// The states that the groups of suspects lead to.
-std::vector<OwnState> test_groups(const Population& population, const Suspects& matched, Members members, std::size_t min_genes, double least_statistic) {
+std::vector<OwnState> test_groups(const Population& population, const Suspects& matched, Members members,
+                                  std::size_t min_genes, double least_statistic) {
     const auto& suspects = matched.cells;
     std::erase_if(members, [](const auto& cells) { return cells.size() < min_cells; });
     std::vector<Group> groups(members.size());

@@ -11,7 +11,8 @@
 namespace untwin::scoring {
 namespace {
 
-/// A gene of the group's own is in this many of its cells, and this many times as frequent as in the doublets.
+/// A gene of the group's own is in this many of its cells, and this many times as frequent as in the
+/// doublets.
 constexpr std::int64_t min_detections = 3;
 constexpr double min_fold = 2;
 /// Of the sums over ranks, which are integers.
@@ -135,7 +136,7 @@ std::vector<Candidate> find_candidates(const Population& population, std::span<c
 }
 
 std::vector<double> count_genes(const Population& population, std::span<const std::uint32_t> suspects,
-                                      std::span<const GeneId> genes) {
+                                std::span<const GeneId> genes) {
     std::vector<bool> wanted(population.counts.gene_count());
     for (const GeneId gene : genes) wanted[gene] = true;
     std::vector<std::int64_t> sums(population.sample.droplets.size());
@@ -146,10 +147,10 @@ std::vector<double> count_genes(const Population& population, std::span<const st
         }
     });
     population.counts.comm().sum(sums);
-std::vector<double> counts;
-counts.reserve(sums.size());
-for (const std::int64_t sum : sums) counts.push_back(static_cast<double>(sum) / fixed_one);
-return counts;
+    std::vector<double> counts;
+    counts.reserve(sums.size());
+    for (const std::int64_t sum : sums) counts.push_back(static_cast<double>(sum) / fixed_one);
+    return counts;
 }
 
 }  // namespace untwin::scoring

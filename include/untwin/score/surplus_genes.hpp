@@ -6,8 +6,8 @@
 
 #include "untwin/score/own_genes.hpp"
 
-// The genes that groups of suspect cells have more of than their synthetic doublets. Cells are indices into the
-// sample.
+// The genes that groups of suspect cells have more of than their synthetic doublets. Cells are indices into
+// the sample.
 
 namespace untwin::scoring {
 
@@ -36,9 +36,12 @@ struct Candidate {
 
 /// One for each group, those with most genes first. A gene needs a likelihood-ratio statistic over
 /// `least_statistic`. Collective.
-[[nodiscard]] std::vector<Candidate> find_candidates(const Population& population, std::span<const Group> groups, double least_statistic);
+[[nodiscard]] std::vector<Candidate> find_candidates(const Population& population,
+                                                     std::span<const Group> groups, double least_statistic);
 
 /// For each cell of the sample, its damped counts of the genes if it is a suspect, and else zero. Collective.
-[[nodiscard]] std::vector<double> count_genes(const Population& population, std::span<const std::uint32_t> suspects, std::span<const GeneId> genes);
+[[nodiscard]] std::vector<double> count_genes(const Population& population,
+                                              std::span<const std::uint32_t> suspects,
+                                              std::span<const GeneId> genes);
 
 }  // namespace untwin::scoring
