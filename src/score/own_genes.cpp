@@ -9,6 +9,7 @@
 #include "untwin/score/k_means.hpp"
 #include "untwin/score/neighbourhood.hpp"
 #include "untwin/score/surplus_genes.hpp"
+#include "untwin/stats/order.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -22,6 +23,7 @@ constexpr std::size_t cells_per_group = 12;
 constexpr std::size_t max_groups = 16;
 /// A group with this many molecules has power enough, and is not also tested in larger ones.
 constexpr double ample_molecules = 100'000;
+constexpr std::size_t oddest_cells = 4 * cells_per_group;
 constexpr std::size_t min_cells = 3;
 /// A group is set against about this many synthetic doublets.
 constexpr std::size_t null_doublets = 400;
@@ -140,19 +142,21 @@ Members divide_suspects(const Described& sample, std::span<const std::uint32_t> 
     return members;
 }
 
-/// The states that the groups of suspects lead to.
-std::vector<OwnState> test_groups(const Population& population, const Suspects& matched, Members members,
-                                  std::size_t min_genes, double least_statistic) {
-    const auto& suspects = matched.cells;
+Surplus count_surplus(const Population& population, const Suspects& suspects, Members members) {
     std::erase_if(members, [](const auto& cells) { return cells.size() < min_cells; });
     std::vector<Group> groups(members.size());
     parallel_for(groups.size(), [&](std::size_t at) {
-        groups[at] = make_group(population.sample.droplets, matched, std::move(members[at]));
+        groups[at] = make_group(population.sample.droplets, suspects, std::move(members[at]));
     });
+    return {population, std::move(groups)};
+}
 
+/// The states that the groups of suspects lead to.
+std::vector<OwnState> find_states(const Population& population, std::span<const std::uint32_t> suspects,
+                                  const Surplus& surplus, std::size_t min_genes, double least_statistic) {
     std::vector<OwnState> states;
     std::vector<bool> taken(population.sample.droplets.size());
-    for (Candidate& candidate : find_candidates(population, groups, least_statistic)) {
+    for (Candidate& candidate : surplus.candidates(least_statistic)) {
         if (candidate.state.genes.size() < std::max<std::size_t>(min_genes, 1) ||
             states.size() == max_own_states)
             break;
@@ -170,16 +174,26 @@ std::vector<OwnState> test_groups(const Population& population, const Suspects& 
 std::vector<OwnState> find_own_states(const Population& population, const Suspicion& suspicion,
                                       std::size_t min_genes, Rng& rng) {
     const Suspects suspects = match_suspects(population, suspicion);
-    Members members = divide_suspects(population.sample, suspects.cells, rng);
-
     // A group is only part of a state, and holds true doublets too. So half the genes, by a looser test, make
     // a lead. The cells that have those genes show more genes, which find more cells for the full test.
-    for (int pass = 0; pass < 2; ++pass) {
-        auto leads = test_groups(population, suspects, members, divide_up(min_genes, 2), lead_statistic);
-        members.clear();
-        for (OwnState& lead : leads) members.push_back(std::move(lead.cells));
+    const auto leads = [&](const Surplus& surplus) {
+        Members members;
+        for (OwnState& lead :
+             find_states(population, suspects.cells, surplus, divide_up(min_genes, 2), lead_statistic))
+            members.push_back(std::move(lead.cells));
+        return members;
+    };
+    const Surplus first =
+        count_surplus(population, suspects, divide_suspects(population.sample, suspects.cells, rng));
+    Members members = leads(first);
+    // Where the groups had to be large, a rare state is lost in them. Its cells are among the oddest.
+    if (suspects.cells.size() > max_groups * cells_per_group) {
+        const auto oddest = most_worthy(suspects.cells, first.of_cells(lead_statistic), oddest_cells);
+        members = concatenated(members, divide_suspects(population.sample, oddest, rng));
     }
-    return test_groups(population, suspects, members, min_genes, min_statistic);
+    members = leads(count_surplus(population, suspects, members));
+    return find_states(population, suspects.cells, count_surplus(population, suspects, members), min_genes,
+                       min_statistic);
 }
 
 }  // namespace untwin::scoring

@@ -35,6 +35,14 @@ CellView owned_counts(const Population& population, std::uint32_t cell) {
     return counts.owned().contains(id) ? counts.cells()[id - counts.owned().begin] : CellView();
 }
 
+std::vector<double> summed_over_ranks(const Comm& comm, std::vector<std::int64_t> fixed) {
+    comm.sum(fixed);
+    std::vector<double> sums;
+    sums.reserve(fixed.size());
+    for (const std::int64_t sum : fixed) sums.push_back(static_cast<double>(sum) / fixed_one);
+    return sums;
+}
+
 /// Of this rank's block of genes.
 Table<std::int64_t> sum_genes(const Population& population, std::span<const Group> groups) {
     Table<std::int64_t> sums(groups.size() * sum_count, population.counts.gene_count());
@@ -117,22 +125,55 @@ Candidate make_candidate(const Group& group, std::vector<Finding> findings) {
 
 }  // namespace
 
-std::vector<Candidate> find_candidates(const Population& population, std::span<const Group> groups,
-                                       double least_statistic) {
-    const Comm& comm = population.counts.comm();
-    const auto sums = sum_genes(population, groups);
-    const std::size_t first_gene = comm.share(population.counts.gene_count()).begin;
-    std::vector<std::vector<Finding>> findings(groups.size());
-    parallel_for(groups.size(), [&](std::size_t at) {
-        findings[at] = test_genes(groups[at], sums, at * sum_count, first_gene, least_statistic);
+Surplus::Surplus(const Population& population, std::vector<Group> groups)
+    : population_(population), groups_(std::move(groups)), sums_(sum_genes(population, groups_)) {}
+
+std::vector<Candidate> Surplus::candidates(double least_statistic) const {
+    const Comm& comm = population_.counts.comm();
+    const std::size_t first_gene = comm.share(population_.counts.gene_count()).begin;
+    std::vector<std::vector<Finding>> findings(groups_.size());
+    parallel_for(groups_.size(), [&](std::size_t at) {
+        findings[at] = test_genes(groups_[at], sums_, at * sum_count, first_gene, least_statistic);
     });
     gather_each(comm, findings);
     std::vector<Candidate> candidates;
-    for (std::size_t at = 0; at < groups.size(); ++at)
-        candidates.push_back(make_candidate(groups[at], std::move(findings[at])));
+    for (std::size_t at = 0; at < groups_.size(); ++at)
+        candidates.push_back(make_candidate(groups_[at], std::move(findings[at])));
     std::ranges::stable_sort(candidates, std::greater(),
                              [](const Candidate& one) { return one.state.genes.size(); });
     return candidates;
+}
+
+std::vector<double> Surplus::of_cells(double least_statistic) const {
+    const Comm& comm = population_.counts.comm();
+    const Droplets& sample = population_.sample.droplets;
+    std::vector<std::int64_t> sums(sample.size());
+    std::vector<bool> done(sample.size());
+    for (std::size_t index = 0; index < groups_.size(); ++index) {
+        const Group& group = groups_[index];
+        auto cells = group.cells;
+        std::erase_if(cells, [&](std::uint32_t cell) { return done[cell]; });
+        if (cells.empty()) continue;
+        for (const std::uint32_t cell : cells) done[cell] = true;
+        const auto block = sums_.row(index * sum_count + expected);
+        const auto null = comm.gather_all(std::vector(block.begin(), block.end()));
+        parallel_for(cells.size(), [&](std::size_t member) {
+            const CellView cell = owned_counts(population_, cells[member]);
+            const double share = sample[cells[member]].total / group.molecules;
+            double sum = 0;
+            for (std::size_t at = 0; at < cell.size(); ++at) {
+                // Every cell has stray single molecules.
+                if (cell.values[at] < 2) continue;
+                const double own = damp(cell.values[at]);
+                const double usual =
+                    share * (static_cast<double>(null[cell.genes[at]]) / fixed_one + 0.5 / group.null_size);
+                if (own > min_fold * usual)
+                    sum += std::max(0.0, 2 * (own * std::log(own / usual) - own + usual) - least_statistic);
+            }
+            sums[cells[member]] = to_fixed(fixed_one * sum);
+        });
+    }
+    return summed_over_ranks(comm, std::move(sums));
 }
 
 std::vector<double> count_genes(const Population& population, std::span<const std::uint32_t> suspects,
@@ -146,11 +187,7 @@ std::vector<double> count_genes(const Population& population, std::span<const st
             if (wanted[cell.genes[at]]) sums[suspects[index]] += to_fixed(fixed_one * damp(cell.values[at]));
         }
     });
-    population.counts.comm().sum(sums);
-    std::vector<double> counts;
-    counts.reserve(sums.size());
-    for (const std::int64_t sum : sums) counts.push_back(static_cast<double>(sum) / fixed_one);
-    return counts;
+    return summed_over_ranks(population.counts.comm(), std::move(sums));
 }
 
 }  // namespace untwin::scoring

@@ -143,6 +143,14 @@ TEST(Score, KeepsARareTransitionalState) {
     EXPECT_GT(rare.called("heterotypic"), 0.85);
 }
 
+TEST(Score, KeepsAFewTransitionalCellsAmongManyDoublets) {
+    const Trial trial(
+        {.cells = 8000, .genes = 6000, .depth = 2000, .doublet_rate = 0.25, .transitional = 0.001},
+        {.replicates = 12});
+    EXPECT_LT(trial.called("transitional"), 0.2);
+    EXPECT_GT(trial.called("heterotypic"), 0.9);
+}
+
 TEST(Score, KeepsATransitionalStateThatAShallowCaptureScattersAmongTheDoublets) {
     for (std::uint64_t seed = 1; seed <= 4; ++seed) {
         const Trial trial({.cells = 3000, .genes = 10'000, .depth = 150, .seed = seed}, {.replicates = 4});

@@ -34,10 +34,25 @@ struct Candidate {
     double null_rate = 0;
 };
 
-/// One for each group, those with most genes first. A gene needs a likelihood-ratio statistic over
-/// `least_statistic`. Collective.
-[[nodiscard]] std::vector<Candidate> find_candidates(const Population& population,
-                                                     std::span<const Group> groups, double least_statistic);
+/// The groups' counts of all genes, and those of their doublets. Every function is collective.
+class Surplus {
+public:
+    Surplus(const Population& population, std::vector<Group> groups);
+
+    /// One for each group, those with most genes first. A gene needs a likelihood-ratio statistic over
+    /// `least_statistic`.
+    [[nodiscard]] std::vector<Candidate> candidates(double least_statistic) const;
+
+    /// For each cell of the sample, how far its own counts exceed those of the doublets of its first group:
+    /// the sum of its genes' statistics over `least_statistic`.
+    [[nodiscard]] std::vector<double> of_cells(double least_statistic) const;
+
+private:
+    const Population& population_;
+    std::vector<Group> groups_;
+    /// Of this rank's block of genes.
+    Table<std::int64_t> sums_;
+};
 
 /// For each cell of the sample, its damped counts of the genes if it is a suspect, and else zero. Collective.
 [[nodiscard]] std::vector<double> count_genes(const Population& population,
