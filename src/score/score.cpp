@@ -34,6 +34,7 @@ constexpr std::size_t min_states = 4;
 constexpr std::size_t default_min_unique = 5;
 /// Taken from the score of a cell with genes of its own: calling it takes twenty times the evidence.
 constexpr float own_state_benefit = 3;
+constexpr float min_own_state_share = 0.005F;
 constexpr std::size_t displayed_doublets = 5000;
 /// Wide, since nothing is known yet.
 constexpr YieldWeights first_yields{0.04F, 0.05F, 0.07F, 0.1F, 0.14F, 0.15F, 0.15F, 0.22F, 0.08F};
@@ -101,6 +102,17 @@ private:
         return weights;
     }
 
+    /// As weights(), with each state that has genes of its own frequent enough for a network to learn it.
+    [[nodiscard]] std::vector<float> example_weights() const {
+        std::vector<float> examples = weights();
+        const float least = min_own_state_share * static_cast<float>(examples.size());
+        for (const OwnState& state : own_states_) {
+            for (const std::uint32_t cell : state.cells)
+                examples[cell] = std::max(1.0F, least / static_cast<float>(state.cells.size()));
+        }
+        return examples;
+    }
+
     void describe_sample() {
         sample_.evidence = gather_all(comm_, embedding_->describe(my_share(comm_, sample_.droplets.all())));
     }
@@ -165,7 +177,7 @@ private:
     }
 
     Judges judge(std::size_t panels) {
-        Judges judges(comm_, sample_, weights(), pool_, {panels, distinct_share_, rng_.next()});
+        Judges judges(comm_, sample_, example_weights(), pool_, {panels, distinct_share_, rng_.next()});
         scores_ = judges.score_shared(comm_, sample_);
         pool_scores_ = judges.score_shared(comm_, pool_);
         return judges;
