@@ -80,14 +80,17 @@ void gather_genes(Table<T>& table, std::size_t genes, const Comm& comm) {
 Table<std::int64_t> sum_by_gene_block(Table<std::int64_t> sums, std::size_t per_gene, const Comm& comm) {
     if (comm.size() == 1) return sums;
     const std::size_t genes = sums.columns() / per_gene;
-    auto mine = Table<std::int64_t>::unset(sums.rows(), comm.share(genes).size() * per_gene);
+    Buffer<std::int64_t> mine(comm.share(genes).size() * per_gene);
     std::vector<std::size_t> counts;
     for (std::size_t rank = 0; rank < comm.size(); ++rank)
         counts.push_back(even_share(genes, rank, comm.size()).size() * per_gene);
-    // A row at a time needs no packing, and MPI's own buffers stay in cache.
-    for (std::size_t row = 0; row < sums.rows(); ++row)
-        comm.sum_and_scatter(sums.row(row), counts, mine.row(row));
-    return mine;
+    // A row at a time needs no packing, and its sums take the place of rows that are done.
+    for (std::size_t row = 0; row < sums.rows(); ++row) {
+        comm.sum_and_scatter(sums.row(row), counts, mine);
+        std::ranges::copy(mine, sums.values().data() + row * mine.size());
+    }
+    sums.shrink_to(mine.size());
+    return sums;
 }
 
 std::vector<double> largest_values(const Shard& shard) {

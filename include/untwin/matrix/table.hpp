@@ -50,6 +50,12 @@ public:
     [[nodiscard]] std::span<const T> values() const { return values_; }
     [[nodiscard]] const Buffer<T>& buffer() const { return values_; }
 
+    /// Keeps the first values, as many rows as before of `columns` each.
+    void shrink_to(std::size_t columns) {
+        columns_ = columns;
+        values_.resize(rows_ * columns);
+    }
+
     bool operator==(const Table&) const = default;
 
 private:
