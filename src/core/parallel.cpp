@@ -13,14 +13,15 @@
 namespace untwin {
 namespace {
 
-// Counted here, not by OpenMP, so that a caller's own parallel region does not show through.
-thread_local bool inside_loop = false;
+// Counted here, not by OpenMP, so that neither a caller's own parallel region nor the nested levels of
+// OMP_NUM_THREADS show through. Both are zero outside a loop.
+thread_local std::size_t threads_in_loop = 0;
 thread_local std::size_t index_in_loop = 0;
 
 }  // namespace
 
 std::size_t thread_count() {
-    return static_cast<std::size_t>(omp_get_max_threads());
+    return threads_in_loop > 0 ? threads_in_loop : static_cast<std::size_t>(omp_get_max_threads());
 }
 
 void set_thread_count(std::size_t threads) {
@@ -43,7 +44,8 @@ std::vector<int> allowed_cores() {
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body) {
-    if (count <= 1 || inside_loop || thread_count() == 1) {
+    const std::size_t threads = thread_count();
+    if (count <= 1 || threads_in_loop > 0 || threads == 1) {
         for (std::size_t index = 0; index < count; ++index) body(index);
         return;
     }
@@ -53,7 +55,7 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
     std::exception_ptr failure;
 #pragma omp parallel
     {
-        inside_loop = true;
+        threads_in_loop = threads;
         index_in_loop = static_cast<std::size_t>(omp_get_thread_num());
         for (std::size_t index = next++; index < count; index = next++) {
             try {
@@ -67,7 +69,7 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
                 }
             }
         }
-        inside_loop = false;
+        threads_in_loop = 0;
         index_in_loop = 0;
     }
     if (failure) std::rethrow_exception(failure);

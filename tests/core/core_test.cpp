@@ -49,5 +49,15 @@ TEST(Parallel, VisitsEachIndexOnceAndRethrowsTheFirstError) {
     EXPECT_EQ(test::input_error_of([&] { parallel_for(50, fail_from_five); }), "5");
 }
 
+TEST(Parallel, CountsTheThreadsOfTheOuterLoopWhateverOpenMpAllowsInside) {
+    set_thread_count(3);
+    parallel_for(6, [](std::size_t /*index*/) {
+        // As OMP_NUM_THREADS=3,1 does.
+        set_thread_count(1);
+        EXPECT_EQ(thread_count(), 3);
+        EXPECT_LT(thread_index(), 3);
+    });
+}
+
 }  // namespace
 }  // namespace untwin

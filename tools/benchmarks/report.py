@@ -139,7 +139,7 @@ class Benchmark:
         }
         layouts = [Layout(1, 1), Layout(1, 2), Layout(2, 1)]
         for name, arguments in works.items():
-            one, threads, ranks = time_untwin(self.program, ["call", *arguments], self.work, 9, layouts)
+            one, threads, ranks = time_untwin(self.program, ["call", *arguments], self.work, 21, layouts)
             row(name, f"{one.seconds:.1f} s", *gain(one, threads), *gain(one, ranks))
 
 

@@ -68,6 +68,7 @@ template <class T>
 void gather_each(const Comm& comm, std::vector<std::vector<T>>& lists) {
     if (comm.size() == 1) return;
     std::vector<std::size_t> lengths;
+    lengths.reserve(lists.size());
     for (const auto& list : lists) lengths.push_back(list.size());
     Buffer<T> items(std::reduce(lengths.begin(), lengths.end()));
     T* next = items.data();
