@@ -136,11 +136,14 @@ TEST(Score, KeepsTransitionalCellsForTheirOwnGenesInsideAndOutsideTheSample) {
     }
 }
 
-TEST(Score, KeepsARareTransitionalState) {
+TEST(Score, KeepsARareOrShallowTransitionalState) {
     const Trial rare({.cells = 2000, .genes = 4000, .types = 3, .depth = 2000, .transitional = 0.003},
                      {.replicates = 4});
     EXPECT_LT(rare.called("transitional"), 0.2);
     EXPECT_GT(rare.called("heterotypic"), 0.85);
+    const Trial shallow({.cells = 3000, .genes = 4000, .types = 3, .depth = 150}, {.replicates = 4});
+    EXPECT_LT(shallow.called("transitional"), 0.4);
+    EXPECT_GT(shallow.called("heterotypic"), 0.7);
 }
 
 TEST(Score, KeepsAFewTransitionalCellsAmongManyDoublets) {
