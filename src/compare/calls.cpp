@@ -19,8 +19,8 @@ using Columns = std::vector<std::size_t>;
 
 /// A table without a header gets the column names 1, 2 and so on.
 TextTable read_with_names(const std::filesystem::path& path) {
-    TextTable table = read_table(path, Header::absent);
-    const auto& first = table.rows.front();
+    TextTable table(path, Header::absent);
+    const auto first = table.row(0);
     const auto is_call = [](const std::string& field) { return !field.empty() && parse_call(field); };
     // `doublet` may name a column too, but then `barcode` or an empty name stands beside it.
     if (first.front().empty() || std::ranges::none_of(first, is_call) ||
@@ -30,7 +30,7 @@ TextTable read_with_names(const std::filesystem::path& path) {
         while (table.header.size() < first.size())
             table.header.push_back(std::to_string(table.header.size() + 1));
     }
-    if (table.rows.empty())
+    if (table.rows() == 0)
         throw InputError(path, "", "has no rows; give a table with a row for each barcode");
     return table;
 }
@@ -65,20 +65,21 @@ std::size_t column_named(const TextTable& table, const std::string& wanted) {
 
 template <class Parse>
 bool all_parse(const TextTable& table, std::size_t column, const Parse& parse) {
-    return std::ranges::all_of(table.rows, [&](const auto& row) { return parse(row[column]).has_value(); });
+    return std::ranges::all_of(table.column(column),
+                               [&](std::string_view field) { return parse(field).has_value(); });
 }
 
 template <class Parse>
 auto parse_column(const TextTable& table, std::size_t column, const Parse& parse, std::string_view expected) {
     std::vector<typename decltype(parse(""))::value_type> values;
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
-        const auto value = parse(table.rows[row][column]);
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        const auto value = parse(table.field(row, column));
         if (!value) {
             throw InputError(
-                table.path, fmt::format("line {}", table.lines[row]),
+                table.path, fmt::format("line {}", table.line(row)),
                 fmt::format(
                     "'{}' in column '{}' is not {}; correct it, or name another column as FILE:COLUMN",
-                    table.rows[row][column], table.header[column], expected));
+                    table.field(row, column), table.header[column], expected));
         }
         values.push_back(*value);
     }
@@ -90,9 +91,9 @@ auto parse_column(const TextTable& table, std::size_t column, const Parse& parse
 Columns columns_of_call_words(const TextTable& table) {
     Columns columns;
     for (std::size_t column = 0; column < table.header.size(); ++column) {
-        const auto says_singlet = [&](const auto& row) { return name_key(row[column]) == "singlet"; };
+        const auto says_singlet = [](std::string_view field) { return name_key(field) == "singlet"; };
         if (all_parse(table, column, parse_call) &&
-            (table.header.size() == 2 || std::ranges::any_of(table.rows, says_singlet))) {
+            (table.header.size() == 2 || std::ranges::any_of(table.column(column), says_singlet))) {
             columns.push_back(column);
         }
     }
@@ -122,8 +123,8 @@ std::optional<std::size_t> only_column(const TextTable& table, std::initializer_
 /// The first row whose field is empty or stands in an earlier row too.
 std::optional<std::size_t> first_unusable_name(const TextTable& table, std::size_t column) {
     std::unordered_set<std::string_view> seen{""};
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
-        if (!seen.insert(table.rows[row][column]).second) return row;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        if (!seen.insert(table.field(row, column)).second) return row;
     }
     return std::nullopt;
 }
@@ -148,15 +149,14 @@ std::size_t barcode_column(const TextTable& table) {
 std::vector<std::string> read_barcodes(const TextTable& table) {
     const std::size_t column = barcode_column(table);
     if (const auto row = first_unusable_name(table, column)) {
-        const std::string& barcode = table.rows[*row][column];
+        const std::string_view barcode = table.field(*row, column);
         throw InputError(
-            table.path, fmt::format("line {}", table.lines[*row]),
+            table.path, fmt::format("line {}", table.line(*row)),
             fmt::format("{}; give each cell a name of its own, in the first column or in one named 'barcode'",
                         barcode.empty() ? "the barcode is empty" : fmt::format("'{}' comes twice", barcode)));
     }
-    std::vector<std::string> barcodes;
-    for (const auto& row : table.rows) barcodes.push_back(row[column]);
-    return barcodes;
+    const auto barcodes = table.column(column);
+    return {barcodes.begin(), barcodes.end()};
 }
 
 CallTable read_columns(const TextTable& table, std::optional<std::size_t> calls,
@@ -223,9 +223,9 @@ TruthTable read_truth(const CallsSource& source, const std::string& group_column
                         table.header[*labels]));
     }
     if (!group_column.empty()) {
-        const std::size_t column = column_named(table, group_column);
         std::vector<std::string> groups;
-        for (const auto& row : table.rows) groups.push_back(row[column].empty() ? "NA" : row[column]);
+        for (const std::string_view group : table.column(column_named(table, group_column)))
+            groups.emplace_back(group.empty() ? "NA" : group);
         truth.groups = Labels::from_texts(groups);
     }
     return truth;

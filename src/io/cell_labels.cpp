@@ -16,7 +16,7 @@ namespace {
 
 /// From one sampled row to the next.
 std::size_t sampling_step(const TextTable& table) {
-    return table.rows.size() / 500 + 1;
+    return table.rows() / 500 + 1;
 }
 
 /// Tells barcodes from the other fields of a table's sampled rows, however they were rewritten. Too lax to
@@ -24,8 +24,8 @@ std::size_t sampling_step(const TextTable& table) {
 class BarcodeTest {
 public:
     BarcodeTest(std::span<const std::string> barcodes, const TextTable& table) {
-        for (std::size_t row = 0; row < table.rows.size(); row += sampling_step(table)) {
-            for (const auto& field : table.rows[row]) is_barcode_.emplace(key_of(field), false);
+        for (std::size_t row = 0; row < table.rows(); row += sampling_step(table)) {
+            for (const auto& field : table.row(row)) is_barcode_.emplace(key_of(field), false);
         }
         for (const auto& barcode : barcodes) {
             if (const auto field = is_barcode_.find(key_of(barcode)); field != is_barcode_.end())
@@ -33,32 +33,31 @@ public:
         }
     }
 
-    bool operator()(const std::string& field) const {
-        return !field.empty() && is_barcode_.at(key_of(field));
-    }
+    bool operator()(std::string_view field) const { return !field.empty() && is_barcode_.at(key_of(field)); }
 
 private:
-    static std::size_t key_of(std::string_view name) {
+    [[nodiscard]] std::size_t key_of(std::string_view name) const {
         name.remove_prefix(name.rfind(':') + 1);
         if (name.starts_with('X')) name.remove_prefix(1);
         if (name.ends_with("-1") || name.ends_with(".1")) name.remove_suffix(2);
-        std::string key(name);
+        key_ = name;
         std::ranges::replace_if(
-            key, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '.');
-        return std::hash<std::string>()(key);
+            key_, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '.');
+        return std::hash<std::string>()(key_);
     }
 
     std::unordered_map<std::size_t, bool> is_barcode_;
+    mutable std::string key_;
 };
 
 /// The column with the most distinct barcodes; the first where none has any.
 std::size_t find_barcode_column(const TextTable& table, const BarcodeTest& is_barcode) {
     std::size_t best = 0;
     std::size_t most = 0;
-    for (std::size_t column = 0; column < table.rows[0].size(); ++column) {
+    for (std::size_t column = 0; column < table.columns(); ++column) {
         std::unordered_set<std::string_view> found;
-        for (std::size_t row = 0; row < table.rows.size(); row += sampling_step(table)) {
-            if (is_barcode(table.rows[row][column])) found.insert(table.rows[row][column]);
+        for (std::size_t row = 0; row < table.rows(); row += sampling_step(table)) {
+            if (is_barcode(table.field(row, column))) found.insert(table.field(row, column));
         }
         if (found.size() > most) best = column;
         most = std::max(most, found.size());
@@ -68,13 +67,11 @@ std::size_t find_barcode_column(const TextTable& table, const BarcodeTest& is_ba
 
 /// A first row that is no cell of the input is a header, unless its labels are those of other rows too.
 bool starts_with_header(const TextTable& table, std::size_t barcode_column, const BarcodeTest& is_barcode) {
-    const auto& first = table.rows[0];
+    const auto first = table.row(0);
     if (is_barcode(first[barcode_column])) return false;
     if (first[barcode_column].empty() || io::has_column_name(first)) return true;
     const std::size_t column = barcode_column + 1 < first.size() ? barcode_column + 1 : 0;
-    return !to_number(first[column]) &&
-           std::none_of(table.rows.begin() + 1, table.rows.end(),
-                        [&](const auto& row) { return row[column] == first[column]; });
+    return !to_number(first[column]) && std::ranges::count(table.column(column), first[column]) == 1;
 }
 
 std::optional<std::size_t> find_named_column(const TextTable& table, LabelRole role) {
@@ -95,15 +92,20 @@ std::optional<std::size_t> find_named_column(const TextTable& table, LabelRole r
 bool groups_alike(const TextTable& table, std::size_t left, std::size_t right) {
     std::unordered_map<std::string_view, std::string_view> forth;
     std::unordered_map<std::string_view, std::string_view> back;
-    return std::ranges::all_of(table.rows, [&](const auto& row) {
-        return forth.try_emplace(row[left], row[right]).first->second == row[right] &&
-               back.try_emplace(row[right], row[left]).first->second == row[left];
-    });
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        const std::string_view from = table.field(row, left);
+        const std::string_view to = table.field(row, right);
+        if (forth.try_emplace(from, to).first->second != to ||
+            back.try_emplace(to, from).first->second != from)
+            return false;
+    }
+    return true;
 }
 
 bool numbers_the_rows(const TextTable& table, std::size_t column) {
     std::unordered_set<std::string_view> seen;
-    return std::ranges::all_of(table.rows, [&](const auto& row) { return seen.insert(row[column]).second; });
+    return std::ranges::all_of(table.column(column),
+                               [&](std::string_view field) { return seen.insert(field).second; });
 }
 
 std::size_t find_label_column(const TextTable& table, std::size_t barcode_column, LabelRole role,
@@ -112,7 +114,7 @@ std::size_t find_label_column(const TextTable& table, std::size_t barcode_column
                                     : role == LabelRole::sample ? "sample"
                                                                 : "label";
     std::vector<std::size_t> columns;
-    for (std::size_t column = 0; column < table.rows[0].size(); ++column) {
+    for (std::size_t column = 0; column < table.columns(); ++column) {
         if (column != barcode_column) columns.push_back(column);
     }
     if (columns.empty()) {
@@ -139,24 +141,27 @@ std::size_t find_label_column(const TextTable& table, std::size_t barcode_column
 
 Labels read_cell_labels(const std::filesystem::path& path, LabelRole role,
                         std::span<const std::string> barcodes, std::vector<std::string>& notes) {
-    TextTable table = read_table(path, Header::absent);
+    TextTable table(path, Header::absent);
     const BarcodeTest is_barcode(barcodes, table);
     const std::size_t barcode_column = find_barcode_column(table, is_barcode);
     if (starts_with_header(table, barcode_column, is_barcode)) table.take_header();
-    if (table.rows.empty())
+    if (table.rows() == 0)
         throw InputError(path, "", "has a header and no cells; check that it was saved whole");
     const std::size_t label_column = find_label_column(table, barcode_column, role, notes);
 
-    std::erase_if(table.rows, [&](const auto& row) { return row[barcode_column].empty(); });
     std::vector<std::string> others;
-    others.reserve(table.rows.size());
-    for (auto& row : table.rows) others.push_back(std::move(row[barcode_column]));
+    std::vector<std::string_view> labels_of_others;
+    others.reserve(table.rows());
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        if (table.field(row, barcode_column).empty()) continue;
+        others.emplace_back(table.field(row, barcode_column));
+        labels_of_others.push_back(table.field(row, label_column));
+    }
     const auto matches = match_barcodes(barcodes, others, path, notes);
     std::vector<std::string> texts(barcodes.size());
     for (std::size_t cell = 0; cell < barcodes.size(); ++cell) {
-        if (matches[cell] < 0) continue;
-        std::string& text = table.rows[matches[cell]][label_column];
-        if (!io::is_missing(text)) texts[cell] = std::move(text);
+        if (matches[cell] >= 0 && !io::is_missing(labels_of_others[matches[cell]]))
+            texts[cell] = labels_of_others[matches[cell]];
     }
     Labels labels = Labels::from_texts(texts);
     if (labels.names.empty())

@@ -5,6 +5,7 @@
 
 #include "io/records.hpp"
 #include "untwin/core/error.hpp"
+#include "untwin/core/range.hpp"
 #include "untwin/core/text.hpp"
 #include "untwin/io/annotations.hpp"
 #include "untwin/io/text_table.hpp"
@@ -19,14 +20,14 @@ std::optional<std::size_t> find_fold_column(const TextTable& table) {
 
 /// A table of genes, with its header where the first row is one.
 TextTable read_gene_table(const std::filesystem::path& path) {
-    TextTable table = read_table(path, Header::absent);
-    table.header = table.rows[0];
+    TextTable table(path, Header::absent);
+    table.header = table.row(0);
     if (table.header[0].empty() || io::has_column_name(table.header) || find_fold_column(table)) {
         table.take_header();
     } else {
         table.header.clear();
     }
-    if (table.rows.empty())
+    if (table.rows() == 0)
         throw InputError(path, "", "has a header and no genes; check that it was saved whole");
     return table;
 }
@@ -36,71 +37,71 @@ std::size_t find_gene_column(const TextTable& table) {
                                    "symbol", "feature", "features", "gene_id", "gene_ids", "x"});
     if (named) return *named;
     const bool numbered = !table.header.empty() && table.header.size() > 1 && table.header[0].empty() &&
-                          to_number(table.rows[0][0]) && !to_number(table.rows[0][1]);
+                          to_number(table.field(0, 0)) && !to_number(table.field(0, 1));
     if (numbered) return 1;
-    if (!table.header.empty() && to_number(table.rows[0][0]))
+    if (!table.header.empty() && to_number(table.field(0, 0)))
         throw InputError(table.path, "header", "has no column of genes; name that column 'gene'");
     return 0;
 }
 
 double fold_change_of(const TextTable& table, std::size_t row, std::size_t column) {
-    std::string text = table.rows[row][column];
+    std::string text(table.field(row, column));
     if (io::is_missing(text)) return 0;
     std::ranges::replace(text, ',', '.');  // No fold change has thousands, so this is a decimal comma.
     if (const auto number = to_number(text)) return *number;
-    throw InputError(table.path, fmt::format("line {}", table.lines[row]),
+    throw InputError(table.path, fmt::format("line {}", table.line(row)),
                      fmt::format("the fold change {} is not a number; export the table again",
-                                 shown(table.rows[row][column])));
+                                 shown(table.field(row, column))));
 }
 
-/// Keeps each cluster's most up-regulated rows, in the order of the file.
-void keep_top(TextTable& table, std::optional<std::size_t> cluster_column, std::size_t fold_column,
-              std::size_t per_cluster) {
-    std::map<std::string, std::vector<std::pair<double, std::size_t>>> ranked;
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+/// Each cluster's most up-regulated rows, in the order of the file.
+std::vector<std::uint32_t> top_rows(const TextTable& table, std::optional<std::size_t> cluster_column,
+                                    std::size_t fold_column, std::size_t per_cluster) {
+    std::map<std::string_view, std::vector<std::pair<double, std::uint32_t>>> ranked;
+    for (std::uint32_t row = 0; row < table.rows(); ++row) {
         const double fold = fold_change_of(table, row, fold_column);
-        if (fold > 0) ranked[cluster_column ? table.rows[row][*cluster_column] : ""].emplace_back(-fold, row);
+        if (fold > 0)
+            ranked[cluster_column ? table.field(row, *cluster_column) : ""].emplace_back(-fold, row);
     }
-    for (auto& [cluster, rows] : ranked) std::ranges::sort(rows);
-    std::vector<bool> kept(table.rows.size());
-    for (const auto& [cluster, rows] : ranked) {
+    std::vector<std::uint32_t> kept;
+    for (auto& [cluster, rows] : ranked) {
+        std::ranges::sort(rows);
         const std::size_t count = cluster_column ? std::min(per_cluster, rows.size()) : rows.size();
-        for (std::size_t place = 0; place < count; ++place) kept[rows[place].second] = true;
+        for (std::size_t place = 0; place < count; ++place) kept.push_back(rows[place].second);
     }
-    for (std::size_t row = 0; row < kept.size(); ++row) {
-        if (!kept[row]) table.rows[row].clear();
-    }
-    std::erase_if(table.rows, [](const auto& row) { return row.empty(); });
-    if (table.rows.empty())
+    if (kept.empty())
         throw InputError(table.path, "",
                          "has no gene with a fold change above zero; export the up-regulated markers");
+    std::ranges::sort(kept);
+    return kept;
 }
 
 }  // namespace
 
 std::vector<MarkerRow> read_markers(const std::filesystem::path& path, std::size_t per_cluster) {
-    TextTable table = read_gene_table(path);
+    const TextTable table = read_gene_table(path);
     const std::size_t gene_column = find_gene_column(table);
     auto cluster_column = table.find({"cluster", "group", "clusters", "cell_type", "celltype", "ident"});
-    if (table.header.empty() && table.rows[0].size() == 2) cluster_column = 1;
-    if (const auto fold_column = find_fold_column(table))
-        keep_top(table, cluster_column, *fold_column, per_cluster);
+    if (table.header.empty() && table.columns() == 2) cluster_column = 1;
+    const auto fold_column = find_fold_column(table);
     std::vector<MarkerRow> markers;
-    for (const auto& row : table.rows) {
-        if (!row[gene_column].empty())
-            markers.push_back({row[gene_column], cluster_column ? row[*cluster_column] : ""});
+    for (const auto row : fold_column ? top_rows(table, cluster_column, *fold_column, per_cluster)
+                                      : indices_of({0, table.rows()})) {
+        const std::string_view gene = table.field(row, gene_column);
+        if (!gene.empty())
+            markers.push_back(
+                {std::string(gene), std::string(cluster_column ? table.field(row, *cluster_column) : "")});
     }
     if (markers.empty()) throw InputError(path, "", "its column of genes is empty; export the table again");
     return markers;
 }
 
 std::vector<std::string> read_gene_list(const std::filesystem::path& path) {
-    TextTable table = read_gene_table(path);
-    if (table.header.empty() && table.rows.size() == 1) return std::move(table.rows[0]);
-    const std::size_t column = find_gene_column(table);
+    const TextTable table = read_gene_table(path);
+    if (table.header.empty() && table.rows() == 1) return table.row(0);
     std::vector<std::string> genes;
-    for (auto& row : table.rows) {
-        if (!row[column].empty()) genes.push_back(std::move(row[column]));
+    for (const std::string_view gene : table.column(find_gene_column(table))) {
+        if (!gene.empty()) genes.emplace_back(gene);
     }
     return genes;
 }

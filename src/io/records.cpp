@@ -130,15 +130,18 @@ bool RecordReader::next(Record& record) {
     while (!rest_.empty()) {
         record.line = line_;
         record.position = size_ - rest_.size();
-        record.fields.clear();
         const std::string_view start = rest_;
-        for (bool more = true; more;) {
+        // The last row's strings are written over, which spares allocations.
+        std::size_t count = 0;
+        for (bool more = true; more; ++count) {
+            if (count == record.fields.size()) record.fields.emplace_back();
             while (separator_ == ' ' && rest_.starts_with(' ')) rest_.remove_prefix(1);
-            unclosed_ = !take_field(rest_, separator_, record.fields.emplace_back());
+            unclosed_ = !take_field(rest_, separator_, record.fields[count]);
             if (unclosed_) return false;
             more = rest_.starts_with(separator_);
             if (more) rest_.remove_prefix(1);
         }
+        record.fields.resize(count);
         line_ += 1 + std::ranges::count(start.substr(0, start.size() - rest_.size()), '\n');
         rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
         if (record.width() > 0) return true;

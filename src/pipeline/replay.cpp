@@ -11,16 +11,18 @@ namespace untwin {
 
 std::vector<ParentSet> read_parents(const std::filesystem::path& path, std::span<const std::string> barcodes,
                                     std::span<const std::int32_t> clusters, const Merge& merge) {
-    const TextTable table = read_table(path);
+    const TextTable table(path);
     const auto first = table.find({"cell1", "V1"});
     const auto second = table.find({"cell2", "V2"});
-    if (!first || !second || table.rows.empty()) {
+    if (!first || !second || table.rows() == 0) {
         throw InputError(path, "",
                          "needs the columns cell1 and cell2 (V1 and V2 in Synth_doublet_info), with a row "
                          "for each synthetic doublet");
     }
     std::vector<std::string> texts;
-    for (const auto& row : table.rows) texts.insert(texts.end(), {row[*first], row[*second]});
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        for (const std::size_t column : {*first, *second}) texts.emplace_back(table.field(row, column));
+    }
     const Labels parents = Labels::from_texts(texts);
     std::vector<std::string> unused_notes;
     const auto parent_of_cell = match_barcodes(barcodes, parents.names, path, unused_notes);
@@ -31,8 +33,8 @@ std::vector<ParentSet> read_parents(const std::filesystem::path& path, std::span
 
     std::vector<ParentSet> sets;
     std::map<std::pair<std::int32_t, std::int32_t>, std::size_t> set_of;
-    for (std::size_t row = 0; row < table.rows.size(); ++row) {
-        const std::string place = fmt::format("line {}", table.lines[row]);
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+        const std::string place = fmt::format("line {}", table.line(row));
         const auto cell_at = [&](std::size_t at) {
             if (parents.codes[at] == Labels::missing || cell_of_parent[parents.codes[at]] < 0) {
                 throw InputError(path, place,

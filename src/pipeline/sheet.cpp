@@ -162,9 +162,9 @@ void SheetProblems::throw_if_any() const {
 }
 
 Sheet read_sheet(const fs::path& path, std::span<const SheetOption> options) {
-    const TextTable table = read_table(path);
+    const TextTable table(path);
     const Columns columns = find_columns(table, options);
-    if (table.rows.size() > most_captures) {
+    if (table.rows() > most_captures) {
         throw InputError(path, "",
                          fmt::format("has over {} rows, the limit; split the sheet", most_captures));
     }
@@ -172,11 +172,11 @@ Sheet read_sheet(const fs::path& path, std::span<const SheetOption> options) {
     Sheet sheet{{}, columns.others};
     SheetProblems problems(path);
     std::map<std::string, std::size_t> line_of_name;
-    for (std::size_t at = 0; at < table.rows.size(); ++at) {
-        if (table.rows[at].front().starts_with('#')) continue;
-        const std::size_t line = table.lines[at];
+    for (std::size_t at = 0; at < table.rows(); ++at) {
+        if (table.field(at, 0).starts_with('#')) continue;
+        const std::size_t line = table.line(at);
         try {
-            SheetRow row = read_row(table.rows[at], columns, folder);
+            SheetRow row = read_row(table.row(at), columns, folder);
             row.line = line;
             if (const auto [first, is_new] = line_of_name.emplace(lower_case(row.sample), line); !is_new) {
                 throw InputError(fmt::format(

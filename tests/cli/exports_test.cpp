@@ -18,23 +18,23 @@ void run(const std::vector<std::string>& arguments, int ranks = 1) {
 }
 
 std::vector<std::string> row_names(const fs::path& path) {
-    std::vector<std::string> names;
-    for (const auto& row : read_table(path).rows) names.push_back(row.front());
-    return names;
+    const TextTable table(path);
+    const auto names = table.column(0);
+    return {names.begin(), names.end()};
 }
 
 /// Columns are matched by name, as R's order of references is arbitrary.
 void expect_same_table(const TextTable& ours, const TextTable& theirs) {
     ASSERT_THAT(ours.header, UnorderedElementsAreArray(theirs.header));
-    ASSERT_EQ(ours.rows.size(), theirs.rows.size());
+    ASSERT_EQ(ours.rows(), theirs.rows());
     for (std::size_t column = 0; column < ours.header.size(); ++column) {
         const std::size_t other =
             std::ranges::find(theirs.header, ours.header[column]) - theirs.header.begin();
         const double tolerance = ours.header[column] == "Distance" ? 1e-4 : 0.011;
-        for (std::size_t row = 0; row < ours.rows.size(); ++row) {
-            const std::string& field = ours.rows[row][column];
-            if (field == theirs.rows[row][other]) continue;
-            ASSERT_NEAR(std::stod(field), std::stod(theirs.rows[row][other]), tolerance) << "row " << row;
+        for (std::size_t row = 0; row < ours.rows(); ++row) {
+            const std::string field(ours.field(row, column));
+            if (field == theirs.field(row, other)) continue;
+            ASSERT_NEAR(std::stod(field), std::stod(theirs.row(row)[other]), tolerance) << "row " << row;
         }
     }
 }
@@ -52,8 +52,8 @@ TEST(RPackageFiles, MatchThoseThatThePackageWroteForTheSameParents) {
     std::size_t files = 0;
     for (const auto& entry : fs::directory_iterator(reference / "r_output_files")) {
         SCOPED_TRACE(entry.path());
-        expect_same_table(read_table(fs::path(scratch / "out") / entry.path().stem()),
-                          read_table(entry.path()));
+        expect_same_table(TextTable(fs::path(scratch / "out") / entry.path().stem()),
+                          TextTable(entry.path()));
         ++files;
     }
     EXPECT_EQ(files, 13U);
@@ -112,11 +112,11 @@ TEST_F(Exports, FinalGroupsOfAllCapturesHoldTheCallsAndLoseNoCell) {
 TEST_F(Exports, DemuxafyAndNfCoreGetTheCallsInTheirOwnWords) {
     auto calls = call({"--write", "demuxafy,nf-core"});
     const auto where = [&](const char* file, const std::vector<std::string>& header, const char* word) {
-        const TextTable table = read_table(out / file);
+        const TextTable table(out / file);
         EXPECT_EQ(table.header, header);
         std::vector<std::string> found;
-        for (const auto& row : table.rows) {
-            if (row[1] == word) found.push_back(row[0]);
+        for (std::size_t row = 0; row < table.rows(); ++row) {
+            if (table.field(row, 1) == word) found.emplace_back(table.field(row, 0));
         }
         return found;
     };

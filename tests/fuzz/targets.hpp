@@ -60,8 +60,9 @@ inline void require_sound(const Capture& capture) {
 inline void table(const std::filesystem::path& folder, std::string_view bytes) {
     const auto path = save(folder / "table", bytes);
     accepts([&] {
-        const TextTable read = read_table(path);
-        for (const auto& row : read.rows) require(row.size() == read.header.size(), "rows are of one length");
+        const TextTable read(path);
+        for (std::size_t row = 0; row < read.rows(); ++row)
+            require(read.row(row).size() == read.header.size(), "rows are of one length");
     });
     accepts([&] {
         const std::vector<std::string> barcodes{"AAAC-1", "AAAG-1", "7up"};
@@ -73,9 +74,8 @@ inline void table(const std::filesystem::path& folder, std::string_view bytes) {
     accepts([&] { (void)read_gene_list(path); });
     if (bytes.find('\0') != std::string_view::npos) return;
     const std::string field = tsv_field(bytes);
-    const TextTable back =
-        read_table(save(path, "barcode\tlabel\n" + field + "\tsinglet\nlast\t" + field + "\n"));
-    require(back.rows.size() == 2 && back.rows[0][0] == bytes && back.rows[1][1] == bytes,
+    const TextTable back(save(path, "barcode\tlabel\n" + field + "\tsinglet\nlast\t" + field + "\n"));
+    require(back.rows() == 2 && back.field(0, 0) == bytes && back.field(1, 1) == bytes,
             "a field is read as it was written");
 }
 

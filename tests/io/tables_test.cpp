@@ -11,6 +11,12 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+std::vector<Texts> rows_of(const TextTable& table) {
+    std::vector<Texts> rows(table.rows());
+    for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = table.row(row);
+    return rows;
+}
+
 TEST(TextTable, EveryWayOfSavingGivesTheSameTable) {
     const Scratch scratch;
     for (const std::string& text :
@@ -21,33 +27,41 @@ TEST(TextTable, EveryWayOfSavingGivesTheSameTable) {
                "\"sample\" \"path\" \"rate\"\n\"a b\" \"x,y\" 0.1\n\"c\" \"z\" \"\"\n",
                gzipped("#sample\tpath\trate\na b\tx,y\t0.1\nc\tz\t\n")}) {
         SCOPED_TRACE(text);
-        const TextTable table = read_table(scratch.write("a", text));
+        const TextTable table(scratch.write("a", text));
         EXPECT_THAT(table.header, ElementsAre("sample", "path", "rate"));
-        EXPECT_THAT(table.rows, ElementsAre(ElementsAre("a b", "x,y", "0.1"), ElementsAre("c", "z", "")));
+        EXPECT_THAT(rows_of(table), ElementsAre(ElementsAre("a b", "x,y", "0.1"), ElementsAre("c", "z", "")));
         EXPECT_EQ(table.find({"absent", "PATH", "sample"}), 1U);
     }
 }
 
 TEST(TextTable, OptionalColumnsMayBeLeftOffEveryRow) {
     const Scratch scratch;
-    const TextTable table = read_table(scratch.write("a", "sample,path,rho,seed\n\na,x\nb,y\nc,z\n"));
+    const TextTable table(scratch.write("a", "sample,path,rho,seed\n\na,x\nb,y\nc,z\n"));
     EXPECT_THAT(table.header, ElementsAre("sample", "path", "rho", "seed"));
-    EXPECT_THAT(table.lines, ElementsAre(3, 4, 5));
+    EXPECT_THAT(table.column(3), ElementsAre("", "", ""));
+    EXPECT_THAT((std::vector{table.line(0), table.line(1), table.line(2)}), ElementsAre(3, 4, 5));
+}
+
+TEST(TextTable, ALongerRowLaterWidensATableWithoutAHeader) {
+    const Scratch scratch;
+    EXPECT_THAT(rows_of(TextTable(scratch.write("a", "a,1\nb,2\nc,3\nd,4,x\ne\n"), Header::absent)),
+                ElementsAre(Texts{"a", "1", ""}, Texts{"b", "2", ""}, Texts{"c", "3", ""},
+                            Texts{"d", "4", "x"}, Texts{"e", "", ""}));
 }
 
 TEST(TextTable, RsShortHeaderGetsAnEmptyName) {
     const Scratch scratch;
     EXPECT_THAT(
-        read_table(scratch.write("a", "score\tclass\nAAAC\t0.1\tsinglet\nAAAG\t0.9\tdoublet\n")).header,
+        TextTable(scratch.write("a", "score\tclass\nAAAC\t0.1\tsinglet\nAAAG\t0.9\tdoublet\n")).header,
         ElementsAre("", "score", "class"));
-    EXPECT_THAT(read_table(scratch.write("a", "\"x\"\n\"AAAC\" \"1\"\n\"AAAG\" \"2\"\n")).header,
+    EXPECT_THAT(TextTable(scratch.write("a", "\"x\"\n\"AAAC\" \"1\"\n\"AAAG\" \"2\"\n")).header,
                 ElementsAre("", "x"));
 }
 
 TEST(TextTable, BadTablesAreRefusedByLine) {
     const Scratch scratch;
     const auto refusal = [&](const std::string& text) {
-        return input_error_of([&] { (void)read_table(scratch.write("a.csv", text)); });
+        return input_error_of([&] { (void)TextTable(scratch.write("a.csv", text)); });
     };
     EXPECT_THAT(refusal("a,b\n1,2\n3,4,5\n6,7\n"), HasSubstr("a.csv, line 3: has 3 fields"));
     EXPECT_THAT(refusal("a,b\n1,2\n\"3,4\n"), HasSubstr("line 3: a quote is opened"));
@@ -75,7 +89,7 @@ TEST(TsvField, IsReadBackWhateverItHolds) {
         rows.push_back({name, "x"});
         text += tsv_field(name) + "\tx\n";
     }
-    EXPECT_EQ(read_table(scratch.write("a", text)).rows, rows);
+    EXPECT_EQ(rows_of(TextTable(scratch.write("a", text))), rows);
 }
 
 const Texts barcodes{"AAAC-1", "AAAG-1", "1_AAAT-1"};

@@ -10,15 +10,25 @@
 
 namespace untwin {
 
-/// A small table as people save it, plain or gzipped: unquoted, trimmed, and without empty rows or titles.
-struct TextTable {
+enum class Header : std::uint8_t { present, absent };
+
+/// A table as people save it, plain or gzipped: unquoted, trimmed, and without empty rows or titles.
+class TextTable {
+public:
+    explicit TextTable(std::filesystem::path file, Header first_row = Header::present);
+
     std::filesystem::path path;
     /// Empty where the file has none. R's header that is one field short gets an empty first name.
     std::vector<std::string> header;
-    /// All of one length.
-    std::vector<std::vector<std::string>> rows;
-    /// Each row's line in the file, from 1.
-    std::vector<std::size_t> lines;
+
+    [[nodiscard]] std::size_t rows() const { return rows_.size(); }
+    [[nodiscard]] std::size_t columns() const { return columns_; }
+    /// Empty past the end of a short row. Like those of column(), the view is into the table.
+    [[nodiscard]] std::string_view field(std::size_t row, std::size_t column) const;
+    [[nodiscard]] std::vector<std::string_view> column(std::size_t index) const;
+    [[nodiscard]] std::vector<std::string> row(std::size_t index) const;
+    /// A row's line in the file, from 1.
+    [[nodiscard]] std::size_t line(std::size_t row) const { return rows_[row].line; }
 
     /// The column with the first of the `names` that any has, in any letter case and with `_`, `-`, `.` and
     /// space alike.
@@ -26,11 +36,20 @@ struct TextTable {
 
     /// Makes the first row the header.
     void take_header();
+
+private:
+    struct Row {
+        std::uint32_t first_field;
+        std::uint32_t fields;
+        std::uint32_t line;
+    };
+
+    /// All fields end to end, and where each starts, so that no field needs an allocation.
+    std::string letters_;
+    std::vector<std::uint32_t> starts_{0};
+    std::vector<Row> rows_;
+    std::size_t columns_ = 0;
 };
-
-enum class Header : std::uint8_t { present, absent };
-
-[[nodiscard]] TextTable read_table(const std::filesystem::path& path, Header header = Header::present);
 
 /// The lines of a small text file that are not empty, whatever their ends.
 [[nodiscard]] std::vector<std::string> read_lines(const std::filesystem::path& path);
