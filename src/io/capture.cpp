@@ -68,21 +68,29 @@ io::Source read_values(const std::filesystem::path& path, const ReadOptions& opt
     return source;
 }
 
-/// Checks a source whose values have been read, and judges them. This rank's cells begin at `first`.
-/// Collective.
-Capture finish(io::Source source, std::size_t first, const Comm& comm) {
-    Capture& capture = source.capture;
-    io::CellFacts mine;
-    std::uint64_t checksum = 0;
-    comm.all_or_none([&] {
-        checksum = io::check_barcodes(capture);
-        mine = io::check_cells(capture, first);
-        set_other_features_aside(capture, source.feature_types);
-    });
+/// A rank's cells, checked.
+struct Checked {
+    Capture capture;
+    /// The number of its first cell.
+    std::size_t first = 0;
+    io::CellFacts facts;
+    std::uint64_t barcodes_checksum = 0;
+};
 
+Checked check(io::Source source, std::size_t first) {
+    const std::uint64_t checksum = io::check_barcodes(source.capture);
+    const io::CellFacts facts = io::check_cells(source.capture, first);
+    set_other_features_aside(source.capture, source.feature_types);
+    return {std::move(source.capture), first, facts, checksum};
+}
+
+/// Judges the values of all ranks. Collective.
+Capture finish(Checked mine, const Comm& comm) {
+    Capture& capture = mine.capture;
+    std::uint64_t checksum = mine.barcodes_checksum;
     bool fractional = false;
     std::optional<std::size_t> negative;
-    for (const io::CellFacts& facts : comm.gather_all(std::vector{mine})) {
+    for (const io::CellFacts& facts : comm.gather_all(std::vector{mine.facts})) {
         checksum += facts.checksum;
         fractional |= facts.fractional;
         if (!negative) negative = facts.first_negative;
@@ -95,7 +103,7 @@ Capture finish(io::Source source, std::size_t first, const Comm& comm) {
     if (negative) {
         capture.kind = ValueKind::scaled;
     } else if (fractional) {
-        const bool counts = is_counts(io::judge_values(capture.cells, first, comm));
+        const bool counts = is_counts(io::judge_values(capture.cells, mine.first, comm));
         capture.kind = counts ? ValueKind::fractional_counts : ValueKind::normalised;
     }
     return std::move(capture);
@@ -104,9 +112,13 @@ Capture finish(io::Source source, std::size_t first, const Comm& comm) {
 }  // namespace
 
 Capture read_capture(const std::filesystem::path& path, const ReadOptions& options, const Comm& comm) {
-    io::Source source = comm.all_or_none([&] { return read_values(path, options, comm); });
-    const std::size_t first = comm.share(source.capture.barcodes.size()).begin;
-    return finish(std::move(source), first, comm);
+    // In one step, since ranks that wait for each other less often lose less time.
+    const auto read_and_check = [&] {
+        io::Source source = read_values(path, options, comm);
+        const std::size_t first = comm.share(source.capture.barcodes.size()).begin;
+        return check(std::move(source), first);
+    };
+    return finish(comm.all_or_none(read_and_check), comm);
 }
 
 Capture capture_from_cells(SparseCells mine, const Comm& comm) {
@@ -120,7 +132,7 @@ Capture capture_from_cells(SparseCells mine, const Comm& comm) {
     capture.barcodes = io::numerals(cells);
     capture.gene_names = io::numerals(mine.gene_count);
     capture.cells = std::move(mine);
-    return finish(std::move(source), first, comm);
+    return finish(comm.all_or_none([&] { return check(std::move(source), first); }), comm);
 }
 
 }  // namespace untwin
