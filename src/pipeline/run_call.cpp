@@ -12,9 +12,7 @@
 namespace untwin {
 namespace {
 
-void write_tables(const Capture& capture, const CallResult& result, const ResultFolder& folder) {
-    write_text(folder.staged("calls.tsv"), calls_table(capture, result));
-    write_text(folder.staged("deconvolution.tsv"), deconvolution_table(capture, result));
+void write_short_tables(const Capture& capture, const CallResult& result, const ResultFolder& folder) {
     write_text(folder.staged("merges.tsv"), merges_table(result));
     write_text(folder.staged("markers.tsv"), markers_table(capture, result));
     write_text(folder.staged("unique_genes.tsv"), unique_genes_table(capture, result));
@@ -42,14 +40,20 @@ CallResult run_call(const CallJob& job, const ReportMaker& make_report, const Co
                              capture.gene_names.size()));
     CallResult result = call_capture(capture, options, comm, progress);
 
-    // The last rank makes the page while the root writes the tables.
-    std::string page;
-    if (!options.no_report) {
-        progress.start("report");
-        if (comm.is_last()) page = make_report(job, capture, result);
-    }
+    // The last rank makes the page while the others make the tables.
+    const bool makes_page = !options.no_report && comm.is_last();
+    const bool makes_tables = !makes_page || comm.is_root();
+    const Comm table_makers = comm.split(makes_tables ? 0 : 1);
+    if (!options.no_report) progress.start("report");
+    std::string page = makes_page ? make_report(job, capture, result) : "";
     progress.start("writing");
-    comm.on_root([&] { write_tables(capture, result, folder); });
+    const std::string calls = makes_tables ? calls_table(capture, result, table_makers) : "";
+    const std::string profiles = makes_tables ? deconvolution_table(capture, result, table_makers) : "";
+    comm.on_root([&] {
+        write_text(folder.staged("calls.tsv"), calls);
+        write_text(folder.staged("deconvolution.tsv"), profiles);
+        write_short_tables(capture, result, folder);
+    });
     if (!options.no_report) {
         page = comm.gather_to_root(page);
         comm.on_root([&] { write_text(folder.staged("report.html"), page); });

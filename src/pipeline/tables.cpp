@@ -5,9 +5,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "untwin/core/parallel.hpp"
 #include "untwin/io/output.hpp"
@@ -27,31 +27,46 @@ void add_row(std::string& table, std::initializer_list<std::string_view> fields)
     fmt::format_to(std::back_inserter(table), "{}\n", fmt::join(fields.begin(), fields.end(), "\t"));
 }
 
-/// A header, then the rows that `add` writes on all threads.
-std::string long_table(std::string header, std::size_t rows,
+/// A header, then the rows that `add` writes on all ranks and threads. Whole on the root only.
+std::string long_table(std::string header, std::size_t rows, const Comm& comm,
                        const std::function<void(std::size_t, std::string&)>& add) {
-    constexpr std::size_t rows_per_task = 1024;
-    std::vector<std::string> parts(divide_up(rows, rows_per_task));
-    parallel_ranges(rows, rows_per_task, [&](Range range) {
-        std::string part;
-        for (std::size_t row = range.begin; row < range.end; ++row) {
-            add(row, part);
-            part += '\n';
-        }
-        parts[range.begin / rows_per_task] = std::move(part);
-    });
-    header += '\n';
-    header.reserve(std::transform_reduce(parts.begin(), parts.end(), header.size(), std::plus(),
-                                         [](const std::string& part) { return part.size(); }));
-    for (const auto& part : parts) header += part;
-    return header;
+    constexpr std::size_t rows_per_task = 512;
+    // Bounds a message.
+    constexpr std::size_t rows_per_round = 16384;
+    std::string table = std::move(header) + '\n';
+    for (std::size_t first = 0; first < rows; first += rows_per_round) {
+        const Range mine = comm.share(std::min(rows_per_round, rows - first));
+        std::vector<std::string> parts(divide_up(mine.size(), rows_per_task));
+        parallel_ranges(mine.size(), rows_per_task, [&](Range range) {
+            std::string part;
+            for (std::size_t at = range.begin; at < range.end; ++at) {
+                add(first + mine.begin + at, part);
+                part += '\n';
+            }
+            parts[range.begin / rows_per_task] = std::move(part);
+        });
+        std::string text;
+        for (const auto& part : parts) text += part;
+        text = comm.gather_to_root(text);
+        // With room for later rows that are a little longer.
+        if (first == 0) table.reserve(table.size() + text.size() * divide_up(rows, rows_per_round) * 9 / 8);
+        table += text;
+    }
+    return table;
+}
+
+/// Spares the string that fmt::format makes for each of millions of numbers.
+template <class Format, class... Parts>
+void add_number(std::string& row, Format format, Parts... parts) {
+    std::array<char, 32> text;
+    row.append(text.data(), fmt::format_to(text.data(), format, parts...) - text.data());
 }
 
 void add_field(std::string& row, const std::vector<double>& numbers, std::size_t cell) {
     if (std::isnan(numbers[cell])) {
         row += "NA";
     } else {
-        row += fmt::format(FMT_COMPILE("{}"), static_cast<float>(numbers[cell]));
+        add_number(row, FMT_COMPILE("{}"), static_cast<float>(numbers[cell]));
     }
 }
 
@@ -60,7 +75,7 @@ void add_field(std::string& row, const std::vector<std::optional<bool>>& flags, 
 }
 
 void add_field(std::string& row, const Labels& labels, std::size_t cell) {
-    row += labels.codes[cell] == Labels::missing ? "NA" : labels.of(cell);
+    row += labels.codes[cell] == Labels::missing ? std::string_view("NA") : labels.of(cell);
 }
 
 std::string pair_names(const SampleResult& sample, const SourcePair& pair) {
@@ -83,7 +98,7 @@ std::string format_log_p(double log_p) {
     return fmt::format("{:.8g}e{:.0f}", std::pow(10, decimal - std::floor(decimal)), std::floor(decimal));
 }
 
-std::string calls_table(const Capture& capture, const CallResult& result) {
+std::string calls_table(const Capture& capture, const CallResult& result, const Comm& comm) {
     auto columns = result.calls.columns();
     std::string header = "barcode";
     for (CellColumn& column : columns) {
@@ -91,17 +106,18 @@ std::string calls_table(const Capture& capture, const CallResult& result) {
         if (auto* labels = std::get_if<Labels>(&column.values))
             std::ranges::transform(labels->names, labels->names.begin(), tsv_field);
     }
-    return long_table(header, capture.barcodes.size(), [&](std::size_t cell, std::string& row) {
+    const CellColumn* const note = &*std::ranges::find(columns, "note", &CellColumn::name);
+    return long_table(header, capture.barcodes.size(), comm, [&](std::size_t cell, std::string& row) {
         row += tsv_field(capture.barcodes[cell]);
         for (const CellColumn& column : columns) {
             row += '\t';
-            if (column.name == "note" && result.calls.note.codes[cell] == Labels::missing) continue;
+            if (&column == note && result.calls.note.codes[cell] == Labels::missing) continue;
             std::visit([&](const auto& values) { add_field(row, values, cell); }, column.values);
         }
     });
 }
 
-std::string deconvolution_table(const Capture& capture, const CallResult& result) {
+std::string deconvolution_table(const Capture& capture, const CallResult& result, const Comm& comm) {
     // Captures share the column of a reference of the same name; a row has NA in the others.
     std::vector<std::string> names;
     std::vector<const Share*> profile_of(capture.barcodes.size());
@@ -122,7 +138,7 @@ std::string deconvolution_table(const Capture& capture, const CallResult& result
     }
     std::string header = "barcode";
     for (const auto& name : names) header += '\t' + tsv_field(name);
-    return long_table(header, profile_of.size(), [&](std::size_t cell, std::string& row) {
+    return long_table(header, profile_of.size(), comm, [&](std::size_t cell, std::string& row) {
         row += tsv_field(capture.barcodes[cell]);
         for (std::size_t column = 0; column < names.size(); ++column) {
             const auto reference =
@@ -131,7 +147,7 @@ std::string deconvolution_table(const Capture& capture, const CallResult& result
                 row += "\tNA";
             } else {
                 const Share share = profile_of[cell][reference];
-                row += fmt::format(FMT_COMPILE("\t{}.{}{}"), share / 100, share / 10 % 10, share % 10);
+                add_number(row, FMT_COMPILE("\t{}.{}{}"), share / 100, share / 10 % 10, share % 10);
             }
         }
     });

@@ -8,8 +8,11 @@
 
 namespace untwin {
 
-[[nodiscard]] std::string calls_table(const Capture& capture, const CallResult& result);
-[[nodiscard]] std::string deconvolution_table(const Capture& capture, const CallResult& result);
+/// These two have a row for each barcode. Collective, and whole on the root only.
+[[nodiscard]] std::string calls_table(const Capture& capture, const CallResult& result, const Comm& comm);
+[[nodiscard]] std::string deconvolution_table(const Capture& capture, const CallResult& result,
+                                              const Comm& comm);
+
 [[nodiscard]] std::string merges_table(const CallResult& result);
 [[nodiscard]] std::string markers_table(const Capture& capture, const CallResult& result);
 [[nodiscard]] std::string unique_genes_table(const Capture& capture, const CallResult& result);
