@@ -10,6 +10,7 @@
 namespace untwin {
 namespace {
 
+constexpr std::size_t links_per_landmark = 20;
 constexpr std::size_t least_cluster_size = 5;
 constexpr std::size_t most_clusters = 60;
 constexpr std::size_t voters = 7;
@@ -47,19 +48,20 @@ std::int32_t vote(std::span<const std::uint32_t> nearest, std::span<const std::i
 
 }  // namespace
 
+Table<std::uint32_t> link_landmarks(const Embedding& embedding, const Comm& comm) {
+    const Table<float>& landmarks = embedding.landmark_coordinates;
+    const auto mine = select_rows(landmarks, indices_of(comm.share(landmarks.rows())));
+    const std::size_t count = std::min(links_per_landmark, divide_up(landmarks.rows(), 3));
+    return gather_all(comm, NeighbourSearch(landmarks, embedding.components).nearest(mine, count));
+}
+
 Labels find_clusters(const Expression& expression, const Embedding& embedding,
-                     const CommunityOptions& options) {
+                     const Table<std::uint32_t>& links, const CommunityOptions& options) {
     const Shard& shard = expression.shard;
     const Comm& comm = shard.comm();
     const Table<float>& landmarks = embedding.landmark_coordinates;
-    const auto my_landmarks = indices_of(comm.share(landmarks.rows()));
-    const std::size_t k = std::min(options.neighbours, divide_up(landmarks.rows(), 3));
-    const auto neighbours = gather_all(
-        comm,
-        NeighbourSearch(landmarks, embedding.components).nearest(select_rows(landmarks, my_landmarks), k));
     std::vector<std::int32_t> communities;
-    if (comm.is_root())
-        communities = shared_neighbour_communities(neighbours, options.resolution, options.seed);
+    if (comm.is_root()) communities = shared_neighbour_communities(links, options.resolution, options.seed);
     comm.broadcast(communities);
     Labels clusters = rank_by_size(std::move(communities));
 

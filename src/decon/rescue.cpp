@@ -69,8 +69,8 @@ public:
         const std::size_t slabs = divide_up(scales_.size() * rows_, most_sums);
         for (std::size_t slab = 0; slab < slabs; ++slab) {
             const Range genes = even_share(scales_.size(), slab, slabs);
-            const Table<std::int64_t> sums = sum_by_gene_block(first_sums(genes), 1, comm_);
             const SparseCells movers = exchange_movers(genes);
+            const Table<std::int64_t> sums = sum_by_gene_block(first_sums(genes), 1, comm_);
             const std::size_t first = block_of(genes, comm_.rank()).begin;
             const std::size_t grain =
                 std::min(divide_up(most_sums_per_task, rows_), sums.columns() / (4 * thread_count()) + 1);

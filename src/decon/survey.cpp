@@ -118,7 +118,10 @@ Survey survey_merges(const Shard& markers, const Labels& clusters, ReferenceMake
                      const std::vector<MergeRange>& merges, const SurveyOptions& options) {
     const Comm& comm = markers.comm();
     Survey survey;
-    survey.cells = Rng(options.seed, "survey cells").sample(markers.total_cells(), options.cells);
+    Rng rng(options.seed, "survey cells");
+    survey.cells = options.preferred.size() < options.cells
+                       ? rng.sample(markers.total_cells(), options.cells)
+                       : select_items(options.preferred, rng.sample(options.preferred.size(), options.cells));
     const Sample sample = take_sample(markers, clusters, survey.cells, options);
 
     std::vector<std::size_t> examined;

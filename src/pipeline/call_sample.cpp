@@ -13,6 +13,17 @@
 namespace untwin {
 namespace {
 
+/// Where those of `cells` that are among `others` stand there. Both are ascending.
+std::vector<CellId> places_of(std::span<const CellId> cells, std::span<const CellId> others) {
+    std::vector<CellId> places;
+    CellId at = 0;
+    for (const CellId cell : cells) {
+        while (at < others.size() && others[at] < cell) ++at;
+        if (at < others.size() && others[at] == cell) places.push_back(at);
+    }
+    return places;
+}
+
 /// The stages of one capture, which hand their results on through the SampleResult.
 class SampleRun {
 public:
@@ -37,11 +48,8 @@ public:
             sample_.problem = fmt::format("fewer than {} cells in the capture", min_scored_cells);
             return;
         }
-        if (!plan_.clusters) {
-            progress_.start("clustering");
-            sample_.clusters = find_clusters(expression_, embedding(),
-                                             {.resolution = options_.resolution, .seed = options_.seed});
-        }
+        sample_.display.cells = display_cells(cells, options_.seed);
+        if (!plan_.clusters) cluster();
         describe_clusters();
         if (plan_.method == Method::scored) {
             progress_.start("scoring");
@@ -55,16 +63,26 @@ public:
         }
         deconvolve();
         if (plan_.method == Method::doubletdecon) sample_.problem = sample_.decon_problem;
-        if (!options_.no_report) prepare_display();
+        if (options_.no_report) return;
+        progress_.start("cells for the report");
+        collect_expression(sample_.display, expression_, display_genes(sample_));
+        if (plan_.clusters) map_cells();
     }
 
 private:
-    void prepare_display() {
-        progress_.start("cells for the report");
-        const auto surveyed = sample_.decon ? select_items(sample_.decon_cells, sample_.decon->survey.cells)
-                                            : std::vector<CellId>();
+    /// The last rank lays out the map while the root finds communities.
+    void cluster() {
+        progress_.start("embedding");
+        const auto links = link_landmarks(embedding(), shard_.comm());
+        if (!options_.no_report) map_cells();
+        progress_.start("clustering");
+        sample_.clusters = find_clusters(expression_, embedding(), links,
+                                         {.resolution = options_.resolution, .seed = options_.seed});
+    }
+
+    void map_cells() {
+        progress_.start("map");
         Display& display = sample_.display;
-        display = collect_display(expression_, display_genes(sample_), surveyed, options_.seed);
         take_own_map(display, plan_.capture.umap, select_items(sample_.cells, display.cells));
         if (!display.own_map) lay_out_map(display, expression_, embedding(), options_.seed);
     }
@@ -133,6 +151,7 @@ private:
         if (!sample_.decon_problem.empty()) return;
 
         if (usable.size() < shard_.total_cells()) input.markers = input.markers.select(usable);
+        input.displayed = places_of(sample_.display.cells, usable);
         sample_.decon_cells = std::move(usable);
         if (!options_.synthetic_pairs.empty()) input.barcodes = decon_barcodes();
         input.find_unique_genes = [&](const Shard& markers, const Grouping& grouping) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 
 #include "untwin/graph/umap.hpp"
 #include "untwin/pipeline/call_sample.hpp"
@@ -39,20 +38,19 @@ std::vector<GeneId> display_genes(const SampleResult& sample) {
     return genes;
 }
 
-Display collect_display(const Expression& expression, std::span<const GeneId> genes,
-                        std::span<const CellId> required, std::uint64_t seed) {
+std::vector<CellId> display_cells(std::size_t count, std::uint64_t seed) {
     constexpr std::size_t most_cells = 15000;
+    return Rng(seed, "display").sample(count, most_cells);
+}
+
+void collect_expression(Display& display, const Expression& expression, std::span<const GeneId> genes) {
     const Shard& shard = expression.shard;
-    Display display;
-    std::ranges::set_union(Rng(seed, "display").sample(shard.total_cells(), most_cells), required,
-                           std::back_inserter(display.cells));
     display.genes.assign(genes.begin(), genes.end());
     std::ranges::sort(display.genes);
     const auto mine = shard.local_indices(display.cells);
     std::vector<std::size_t> to_last(shard.comm().size());
     to_last.back() = mine.size();
     display.expression = exchange(shard.comm(), expression.of(mine, display.genes), to_last);
-    return display;
 }
 
 void take_own_map(Display& display, const Table<float>& places, std::span<const CellId> barcodes) {

@@ -71,7 +71,10 @@ class Benchmark:
         bounds = {
             "reading": (floors.inflate_seconds(deep, "matrix/data", "matrix/indices"), "Inflating"),
             "checking": (one_pass / 2, "A pass over the values"),
-            "clustering": (1.5 * one_pass + 40 * 5000 * cells / arithmetic, "1.5 passes; distances to landmarks"),
+            "embedding, clustering": (
+                1.5 * one_pass + 40 * 5000 * cells / arithmetic,
+                "1.5 passes; distances to landmarks",
+            ),
             "cluster totals": (one_pass, "A pass over the counts"),
             "findDoubletClusters": (32 * genes * clusters**2 / memory, "Reading each two clusters' moments"),
             "scoring": (6 * 2 * one_pass, "A pass over real and synthetic droplets in each of six rounds"),
@@ -81,10 +84,12 @@ class Benchmark:
                 "Reading both parents of each pair",
             ),
         }
+        stages["embedding, clustering"] = stages.pop("embedding") + stages.pop("clustering")
+        stages["report"] += stages.pop("map") + stages.pop("cells for the report")
         header("Stage", "Seconds", "Floor", "The floor's work")
         for name, (floor, work) in bounds.items():
             row(name, f"{stages.pop(name):.3f}", f"{floor / cores:.3f}", work)
-        row("cells for the report, report", f"{stages.pop('cells for the report') + stages.pop('report'):.3f}", "", "")
+        row("map, cells for the report, report", f"{stages.pop('report'):.3f}", "", "")
         row(", ".join(stages), f"{sum(stages.values()):.3f}", "", "")
 
     def methods(self) -> None:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "untwin/core/random.hpp"
@@ -10,6 +11,8 @@ namespace untwin {
 struct SurveyOptions {
     /// The real cells examined, at most.
     std::size_t cells = 4000;
+    /// Ascending. The examined cells are drawn from these, where they are enough.
+    std::span<const CellId> preferred;
     std::size_t random_pairs = 2000;
     /// A merge with more references is not examined: its cost grows with their fourth power.
     std::size_t most_references = 40;

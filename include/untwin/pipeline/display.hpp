@@ -25,14 +25,16 @@ struct Display {
 /// on; last, those that rescued a group.
 [[nodiscard]] std::vector<GeneId> display_genes(const SampleResult& sample);
 
-/// A sample that includes the ascending cells `required`, without its map. Collective.
-[[nodiscard]] Display collect_display(const Expression& expression, std::span<const GeneId> genes,
-                                      std::span<const CellId> required, std::uint64_t seed);
+/// The cells to display of a capture of `count`, ascending.
+[[nodiscard]] std::vector<CellId> display_cells(std::size_t count, std::uint64_t seed);
+
+/// Sends the last rank the displayed cells' expression of `genes`. Collective.
+void collect_expression(Display& display, const Expression& expression, std::span<const GeneId> genes);
 
 /// Takes the input's own UMAP if that places all the displayed cells, which are its rows `barcodes`.
 void take_own_map(Display& display, const Table<float>& places, std::span<const CellId> barcodes);
 
-/// Collective.
+/// Collective, but the other ranks return while the last is still at work.
 void lay_out_map(Display& display, const Expression& expression, const Embedding& embedding,
                  std::uint64_t seed);
 
