@@ -16,13 +16,6 @@ constexpr std::size_t cells_per_task = 256;
 
 }  // namespace
 
-void CellSummaries::append(const CellSummaries& more) {
-    if (more.sums.empty()) return;
-    products = stacked(products, more.products);
-    sums.insert(sums.end(), more.sums.begin(), more.sums.end());
-    squares.insert(squares.end(), more.squares.begin(), more.squares.end());
-}
-
 void multiply_pairs(std::span<const CellView> cells, std::size_t genes, std::span<CellPair> pairs) {
     PerThread<std::vector<float>> scratch([&] { return std::vector<float>(genes); });
     parallel_ranges(pairs.size(), cells_per_task, [&](Range range) {
@@ -63,12 +56,12 @@ CellSummaries Deconvolver::summarise(std::span<const CellView> cells) const {
 }
 
 Table<Share> Deconvolver::profiles(const CellSummaries& cells) const {
-    auto result = Table<Share>::unset(cells.sums.size(), references());
+    auto result = Table<Share>::unset(cells.size(), references());
     PerThread<Worker> workers([&] { return Worker(*this); });
     parallel_ranges(result.rows(), cells_per_task, [&](Range range) {
         Worker& worker = workers.local();
-        for (auto cell = static_cast<CellId>(range.begin); cell < range.end; ++cell) {
-            worker.mix(cells, {cell, cell, 0}, 1, SimplexSolver::Start::afresh, result.row(cell));
+        for (std::size_t cell = range.begin; cell < range.end; ++cell) {
+            worker.mix(cells[cell], cells[cell], 0, 1, SimplexSolver::Start::afresh, result.row(cell));
         }
     });
     return result;
@@ -77,19 +70,17 @@ Table<Share> Deconvolver::profiles(const CellSummaries& cells) const {
 Deconvolver::Worker::Worker(const Deconvolver& model)
     : model_(model), solver_(model.gram_), products_(model.references()), weights_(model.references()) {}
 
-void Deconvolver::Worker::mix(const CellSummaries& cells, const CellPair& pair, double weight,
-                              SimplexSolver::Start start, std::span<Share> profile) {
+void Deconvolver::Worker::mix(const CellSummary& first, const CellSummary& second, double product,
+                              double weight, SimplexSolver::Start start, std::span<Share> profile) {
     const double rest = 1 - weight;
-    const double sum = weight * cells.sums[pair.first] + rest * cells.sums[pair.second];
-    const double squares = weight * weight * cells.squares[pair.first] +
-                           rest * rest * cells.squares[pair.second] + 2 * weight * rest * pair.product;
+    const double sum = weight * first.sum + rest * second.sum;
+    const double squares =
+        weight * weight * first.squares + rest * rest * second.squares + 2 * weight * rest * product;
     // The references are centred, so z-scoring the mix only scales its products with them.
     const double spread = squares - sum * sum / static_cast<double>(model_.genes());
     const double scale = spread > 0 ? 1 / std::sqrt(spread) : 0;
-    const auto first = cells.products.row(pair.first);
-    const auto second = cells.products.row(pair.second);
     for (std::size_t at = 0; at < products_.size(); ++at)
-        products_[at] = scale * (weight * first[at] + rest * second[at]);
+        products_[at] = scale * (weight * first.products[at] + rest * second.products[at]);
     if (!solver_.solve(products_, weights_, start)) ++model_.unconverged_;
     for (std::size_t at = 0; at < weights_.size(); ++at)
         profile[at] = static_cast<Share>(to_fixed(1e4 * weights_[at]));

@@ -60,7 +60,8 @@ std::vector<std::uint8_t> flag_sample(const Sample& sample, const Merge& merge,
     const auto cells_of = cells_of_references(merge, sample.clusters);
     for (std::size_t set = 0; set < sets.size(); ++set)
         draw_parents(sets[set], cells_of, draws, Rng(options.seed, "survey parents", set));
-    const Table<double> all = synthetic_profiles(model, cells, summaries, sets, mixtures.size());
+    const Table<double> all = synthetic_profiles(
+        model, cells, [&](CellId cell) { return summaries[cell]; }, sets, mixtures.size());
     auto even_rows = indices_of({0, sets.size()});
     for (auto& row : even_rows) row *= std::uint32_t{mixtures.size()};
 
@@ -68,8 +69,9 @@ std::vector<std::uint8_t> flag_sample(const Sample& sample, const Merge& merge,
     std::ranges::copy(select_rows(profiles, sample.examined).values(), tried.values().begin());
     Deconvolver::Worker worker(model);
     for (std::size_t at = 0; at < sample.random_pairs.size(); ++at) {
-        worker.mix(summaries, sample.random_pairs[at], 0.5, SimplexSolver::Start::afresh,
-                   tried.row(sample.examined.size() + at));
+        const CellPair& pair = sample.random_pairs[at];
+        worker.mix(summaries[pair.first], summaries[pair.second], pair.product, 0.5,
+                   SimplexSolver::Start::afresh, tried.row(sample.examined.size() + at));
     }
     const ProfileMatcher matcher(tried);
     const auto among_even = matcher.best(singlets, select_rows(all, even_rows));

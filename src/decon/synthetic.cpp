@@ -36,8 +36,8 @@ void draw_parents(ParentSet& set, const std::vector<std::vector<CellId>>& cells_
 }
 
 Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellView> parents,
-                                 const CellSummaries& summaries, std::span<ParentSet> sets,
-                                 std::size_t mixture_count) {
+                                 const std::function<CellSummary(CellId)>& summary_of,
+                                 std::span<ParentSet> sets, std::size_t mixture_count) {
     Table<double> means(sets.size() * mixture_count, model.references());
     PerThread<Deconvolver::Worker> workers([&] { return Deconvolver::Worker(model); });
     parallel_for(sets.size(), [&](std::size_t set) {
@@ -48,8 +48,10 @@ Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellV
         Table<std::int64_t> sums(mixture_count, model.references());
         auto start = SimplexSolver::Start::afresh;
         for (const CellPair& pair : pairs) {
+            const CellSummary first = summary_of(pair.first);
+            const CellSummary second = summary_of(pair.second);
             for (std::size_t mixture = 0; mixture < mixture_count; ++mixture) {
-                worker.mix(summaries, pair, mixtures[mixture].weight,
+                worker.mix(first, second, pair.product, mixtures[mixture].weight,
                            std::exchange(start, SimplexSolver::Start::from_last), profile);
                 for (std::size_t at = 0; at < profile.size(); ++at) sums(mixture, at) += profile[at];
             }

@@ -237,8 +237,9 @@ private:
         Deconvolver::Worker worker(model);
         std::vector<Share> profile(references.size());
         write_r_table(profiles_path, references, mixture_count * pairs.size(), [&](std::size_t at) {
-            worker.mix(summaries, pairs[at % pairs.size()], mixtures[at / pairs.size()].weight,
-                       SimplexSolver::Start::afresh, profile);
+            const CellPair& pair = pairs[at % pairs.size()];
+            worker.mix(summaries[pair.first], summaries[pair.second], pair.product,
+                       mixtures[at / pairs.size()].weight, SimplexSolver::Start::afresh, profile);
             return fmt::format("\"{}\"{}", at + 1, percentages(profile));
         });
     }

@@ -103,7 +103,7 @@ private:
 
 /// Deconvolves the sets' mixtures. `summaries` describe this rank's cells; the other parents are fetched from
 /// the ranks that own them, in parts that keep the copies in transit small.
-Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, CellSummaries summaries,
+Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, const CellSummaries& summaries,
                               std::vector<ParentSet> sets, std::size_t mixture_count) {
     constexpr std::size_t parts = 16;
     std::vector<bool> is_parent(markers.total_cells());
@@ -124,11 +124,14 @@ Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, Ce
         fetched[part] = markers.fetch(wanted);
         std::ranges::copy(fetched[part].views(), std::back_inserter(parents));
     }
-    summaries.append(model.summarise(std::span(parents).subspan(markers.owned().size())));
+    const CellSummaries of_fetched = model.summarise(std::span(parents).subspan(summaries.size()));
+    const auto summary_of = [&](CellId row) {
+        return row < summaries.size() ? summaries[row] : of_fetched[row - summaries.size()];
+    };
     for (ParentSet& set : sets) {
         for (CellPair& pair : set.pairs) pair = {row_of[pair.first], row_of[pair.second]};
     }
-    return synthetic_profiles(model, parents, summaries, sets, mixture_count);
+    return synthetic_profiles(model, parents, summary_of, sets, mixture_count);
 }
 
 std::vector<DeconGroup> name_groups(const DeconResult& result, std::span<const ParentSet> sets,
@@ -179,7 +182,7 @@ DeconResult run_doubletdecon(DeconInput input, const CallOptions& options, Progr
     progress.start("deconvolving cells");
     const Table<double> references = maker.standardised(result.merge);
     const Deconvolver model(references);
-    CellSummaries summaries = model.summarise(markers.cells().views());
+    const CellSummaries summaries = model.summarise(markers.cells().views());
     const Table<Share> profiles = model.profiles(summaries);
     const Table<double> singlets =
         cluster_profiles(profiles, markers.mine(input.clusters.codes), result.merge, comm);
@@ -190,7 +193,7 @@ DeconResult run_doubletdecon(DeconInput input, const CallOptions& options, Progr
     const std::size_t mixture_count = options.only50 ? 1 : mixtures.size();
     const ParentSource source(input, result.merge, options);
     const Table<double> synthetic = gather_all(
-        comm, deconvolve_sets(markers, model, std::move(summaries),
+        comm, deconvolve_sets(markers, model, summaries,
                               source.draw(comm.share(replicates * source.sets().size())), mixture_count));
     const auto synthetic_of = [&](std::size_t replicate) {
         return select_rows(synthetic, indices_of(even_share(synthetic.rows(), replicate, replicates)));

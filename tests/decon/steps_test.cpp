@@ -72,7 +72,8 @@ TEST(Deconvolution, OfAMixEqualsThatOfTheCellBuiltFromIt) {
         CellPair pair{0, 1};
         multiply_pairs(cells.views(), cells.gene_count, {&pair, 1});
         std::vector<Share> mixed(model.references());
-        Deconvolver::Worker(model).mix(summaries, pair, 0.7, SimplexSolver::Start::afresh, mixed);
+        Deconvolver::Worker(model).mix(summaries[pair.first], summaries[pair.second], pair.product, 0.7,
+                                       SimplexSolver::Start::afresh, mixed);
         const auto built = model.profiles(summaries);
         for (std::size_t at = 0; at < mixed.size(); ++at) EXPECT_NEAR(mixed[at], built(2, at), 1);
     }

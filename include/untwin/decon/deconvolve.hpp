@@ -12,14 +12,22 @@ namespace untwin {
 /// A reference's part in a cell's profile, in hundredths of a percent: the method rounds to that.
 using Share = std::uint16_t;
 
-/// All that deconvolution needs of some cells.
+/// All that deconvolution needs of a cell.
+struct CellSummary {
+    /// With each standardised reference.
+    std::span<const double> products;
+    double sum = 0;
+    double squares = 0;
+};
+
 struct CellSummaries {
-    /// Cells by padded references: each cell's product with each standardised reference.
+    /// Cells by padded references.
     Table<double> products;
     std::vector<double> sums;
     std::vector<double> squares;
 
-    void append(const CellSummaries& more);
+    [[nodiscard]] std::size_t size() const { return sums.size(); }
+    CellSummary operator[](std::size_t cell) const { return {products.row(cell), sums[cell], squares[cell]}; }
 };
 
 /// Two cells to mix, as rows of a matrix, and their product.
@@ -52,8 +60,9 @@ public:
         explicit Worker(const Deconvolver& model);
 
         /// The profile of `weight` x the first cell + (1 - `weight`) x the second, which is never built.
-        void mix(const CellSummaries& cells, const CellPair& pair, double weight, SimplexSolver::Start start,
-                 std::span<Share> profile);
+        /// `product` is theirs.
+        void mix(const CellSummary& first, const CellSummary& second, double product, double weight,
+                 SimplexSolver::Start start, std::span<Share> profile);
 
     private:
         const Deconvolver& model_;

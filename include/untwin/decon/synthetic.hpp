@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -37,9 +38,9 @@ void draw_parents(ParentSet& set, const std::vector<std::vector<CellId>>& cells_
                   Rng rng);
 
 /// The mean profile, in percent, of each of the first `mixture_count` mixtures of each set: a row each, set
-/// by set. The sets' cells are rows of `parents`, and `summaries` describes those. Runs on all threads.
+/// by set. The sets' cells are rows of `parents`, and `summary_of` describes those. Runs on all threads.
 [[nodiscard]] Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellView> parents,
-                                               const CellSummaries& summaries, std::span<ParentSet> sets,
-                                               std::size_t mixture_count);
+                                               const std::function<CellSummary(CellId)>& summary_of,
+                                               std::span<ParentSet> sets, std::size_t mixture_count);
 
 }  // namespace untwin
