@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -13,6 +12,10 @@
 
 namespace untwin {
 namespace {
+
+bool is_letter_or_digit(char letter) {
+    return io::is_digit(letter) || (letter >= 'A' && letter <= 'Z') || (letter >= 'a' && letter <= 'z');
+}
 
 /// From one sampled row to the next.
 std::size_t sampling_step(const TextTable& table) {
@@ -36,18 +39,16 @@ public:
     bool operator()(std::string_view field) const { return !field.empty() && is_barcode_.at(key_of(field)); }
 
 private:
-    [[nodiscard]] std::size_t key_of(std::string_view name) const {
+    static std::size_t key_of(std::string_view name) {
         name.remove_prefix(name.rfind(':') + 1);
         if (name.starts_with('X')) name.remove_prefix(1);
         if (name.ends_with("-1") || name.ends_with(".1")) name.remove_suffix(2);
-        key_ = name;
-        std::ranges::replace_if(
-            key_, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '.');
-        return std::hash<std::string>()(key_);
+        std::size_t key = 0;
+        for (const char letter : name) key = 131 * key + (is_letter_or_digit(letter) ? letter : '.');
+        return key;
     }
 
     std::unordered_map<std::size_t, bool> is_barcode_;
-    mutable std::string key_;
 };
 
 /// The column with the most distinct barcodes; the first where none has any.
@@ -152,6 +153,7 @@ Labels read_cell_labels(const std::filesystem::path& path, LabelRole role,
     std::vector<std::string> others;
     std::vector<std::string_view> labels_of_others;
     others.reserve(table.rows());
+    labels_of_others.reserve(table.rows());
     for (std::size_t row = 0; row < table.rows(); ++row) {
         if (table.field(row, barcode_column).empty()) continue;
         others.emplace_back(table.field(row, barcode_column));

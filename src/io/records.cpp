@@ -13,9 +13,12 @@ namespace {
 
 constexpr std::size_t rows_sampled = 40;
 
+bool is_blank(char letter) {
+    return letter == ' ' || letter == '\t';
+}
+
 void skip_blanks(std::string_view& text, char separator) {
-    while (!text.empty() && text.front() != separator && (text.front() == ' ' || text.front() == '\t'))
-        text.remove_prefix(1);
+    while (!text.empty() && text.front() != separator && is_blank(text.front())) text.remove_prefix(1);
 }
 
 bool at_field_end(std::string_view text, char separator) {
@@ -108,7 +111,10 @@ bool take_field(std::string_view& text, char separator, std::string& field) {
     } else {
         std::size_t size = 0;
         while (size < text.size() && text[size] != separator && !ends_line(text[size])) ++size;
-        field = text.substr(0, text.substr(0, size).find_last_not_of(" \t") + 1);
+        std::size_t kept = size;
+        while (kept > 0 && is_blank(text[kept - 1])) --kept;
+        field.clear();
+        field.append(text.data(), kept);
         text.remove_prefix(size);
     }
     if (field.starts_with('\'') && is_formula(field)) field.erase(0, 1);

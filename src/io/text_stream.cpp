@@ -185,6 +185,9 @@ void TextStream::skip_to(std::uint64_t position) {
 std::string read_text(const std::filesystem::path& path) {
     TextStream stream(path);
     std::string text;
+    std::error_code ignored;
+    if (const auto size = std::filesystem::file_size(path, ignored); size <= limits::table_bytes)
+        text.reserve(size + block_bytes);
     for (bool more = true; more;) {
         const std::size_t old = text.size();
         more = append(stream, text, block_bytes);
