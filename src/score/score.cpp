@@ -57,6 +57,8 @@ struct Verdict {
     float probability = 0;
     std::int32_t own_state = -1;
     Parents parents;
+
+    [[nodiscard]] float singlet() const { return own_state >= 0 ? 1 : 1 - probability; }
 };
 
 /// The scoring of one capture. A trial round finds the likely singlets and the states with genes of their
@@ -213,11 +215,15 @@ private:
         sizes_ = column_of(sample_.evidence, column::size_over_pair);
     }
 
+    /// `rng` is its own, so that a rescue that finds nothing changes nothing.
+    [[nodiscard]] std::vector<OwnState> search_states(const Examined& examined,
+                                                      std::span<const float> singlet, Rng rng) const {
+        return find_own_states(examined, {singlet, recipes_, pool_.evidence},
+                               options_.min_unique.value_or(default_min_unique), rng);
+    }
+
     void rescue() {
-        // Its own numbers, so that a rescue that finds nothing changes nothing.
-        Rng rng(options_.seed, "scored rescue");
-        own_states_ = find_own_states(population_, {singlet_, recipes_, pool_.evidence},
-                                      options_.min_unique.value_or(default_min_unique), rng);
+        own_states_ = search_states(Examined(population_), singlet_, Rng(options_.seed, "scored rescue"));
         if (own_states_.empty()) return;
         ModelGenes& genes = population_.genes;
         const std::size_t genes_before = genes.size();
@@ -274,7 +280,7 @@ private:
     }
 
     /// This rank's cells outside the sample, a batch at a time, so that their droplets take little memory.
-    [[nodiscard]] std::vector<Verdict> judge_others(const ParentFinder& finder) const {
+    [[nodiscard]] std::vector<Verdict> judge_others(const ParentFinder& finder, Examined& examined) const {
         const std::vector<CellId> cells = population_.others();
         const std::size_t batches = divide_up(cells.size(), singlet_.size());
         std::vector<Verdict> verdicts;
@@ -291,8 +297,33 @@ private:
             add_verdicts(std::move(means), batch.evidence,
                          own_states_of_others(batch.evidence, sample_.evidence, own_state_of_),
                          finder.explain(batch.droplets.all()), verdicts);
+            for (std::size_t at = range.begin; at < range.end; ++at) {
+                if (verdicts[at].singlet() <= suspect_singlet)
+                    examined.offer(static_cast<CellId>(population_.counts.owned().begin + cells[at]), batch,
+                                   at - range.begin);
+            }
         }
         return verdicts;
+    }
+
+    /// A state can be too rare to show in the sample, so rescue is repeated among the suspects of the whole
+    /// capture.
+    /// The networks know nothing of what it finds: such a cell is as likely a doublet as any droplet.
+    void rescue_rare_states(Examined examined, std::vector<Verdict>& verdicts,
+                            std::vector<OwnState>& states) const {
+        examined.take_offers();
+        std::vector<float> singlet;
+        for (const CellId id : examined.ids) singlet.push_back(verdicts[id].singlet());
+        for (OwnState& state :
+             search_states(examined, singlet, Rng(options_.seed, "rescue of rare states"))) {
+            for (const CellId id : select_items(examined.ids, state.cells)) {
+                verdicts[id].own_state = static_cast<std::int32_t>(states.size());
+                verdicts[id].probability =
+                    std::min(verdicts[id].probability,
+                             static_cast<float>(options_.expected_rate.value_or(calibration_.rate)));
+            }
+            states.push_back(std::move(state));
+        }
     }
 
     [[nodiscard]] ScoreResult result() const {
@@ -306,7 +337,12 @@ private:
         std::vector<Verdict> of_sample;
         add_verdicts(means_, sample_.evidence, own_state_of_,
                      comm_.gather_all(finder.explain(my_share(comm_, sample_.droplets.all()))), of_sample);
-        for (const Verdict& verdict : population_.merged(of_sample, judge_others(finder))) {
+        Examined examined(population_);
+        auto verdicts = population_.merged(of_sample, judge_others(finder, examined));
+        auto states = own_states_;
+        if (options_.rescue && of_sample.size() < verdicts.size())
+            rescue_rare_states(std::move(examined), verdicts, states);
+        for (const Verdict& verdict : verdicts) {
             result.probability.push_back(verdict.probability);
             result.rescued_in.push_back(verdict.own_state);
             result.parents.push_back(verdict.parents);
@@ -314,7 +350,7 @@ private:
         result.synthetic_probability = probabilities(pool_scores_, pool_.evidence, {});
         result.synthetic_probability.resize(std::min(displayed_doublets, pool_scores_.size()));
 
-        list_rescued(own_states_, options_.threshold, result);
+        list_rescued(states, options_.threshold, result);
         return result;
     }
 

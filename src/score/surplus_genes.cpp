@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <type_traits>
+#include <utility>
 
 #include "untwin/core/parallel.hpp"
 #include "untwin/matrix/group_sums.hpp"
@@ -28,10 +30,32 @@ float damp(float count) {
     return count < static_cast<float>(max_count) ? damped_counts()[std::lround(count)] : 16;
 }
 
-/// The counts of the sample's cell, which are empty on all ranks but its owner.
-CellView owned_counts(const Population& population, std::uint32_t cell) {
-    const Shard& counts = population.counts;
-    const CellId id = population.ids[cell];
+/// A function of a count, which is looked up for the small whole counts that nearly all are.
+template <class Function>
+class Tabulated {
+public:
+    explicit Tabulated(Function function) : function_(function) {
+        for (std::size_t count = 0; count < small; ++count)
+            values_[count] = function(static_cast<float>(count));
+    }
+
+    auto operator()(float count) const {
+        const auto whole = static_cast<std::int32_t>(std::min(count, float{small - 1}));
+        if (static_cast<float>(whole) == count) [[likely]]
+            return values_[whole];
+        return function_(count);
+    }
+
+private:
+    static constexpr std::size_t small = 64;
+    Function function_;
+    std::array<std::invoke_result_t<Function, float>, small> values_;
+};
+
+/// The counts of an examined cell, which are empty on all ranks but its owner.
+CellView owned_counts(const Examined& examined, std::uint32_t cell) {
+    const Shard& counts = examined.counts;
+    const CellId id = examined.ids[cell];
     return counts.owned().contains(id) ? counts.cells()[id - counts.owned().begin] : CellView();
 }
 
@@ -44,38 +68,40 @@ std::vector<double> summed_over_ranks(const Comm& comm, std::vector<std::int64_t
 }
 
 /// Of this rank's block of genes.
-Table<std::int64_t> sum_genes(const Population& population, std::span<const Group> groups) {
-    Table<std::int64_t> sums(groups.size() * sum_count, population.counts.gene_count());
+Table<std::int64_t> sum_genes(const Examined& examined, std::span<const Group> groups) {
+    Table<std::int64_t> sums(groups.size() * sum_count, examined.counts.gene_count());
+    const Tabulated terms_of([](float count) {
+        const float value = damp(count);
+        return std::pair(to_fixed(fixed_one * value), to_fixed(fixed_one * value * value));
+    });
     parallel_for(groups.size(), [&](std::size_t index) {
-        const std::size_t first = index * sum_count;
+        const auto row = [&](Sum kind) { return sums.row(index * sum_count + kind).data(); };
+        std::int64_t* const values = row(observed);
+        std::int64_t* const squares = row(squared);
+        std::int64_t* const detections = row(detected);
         for (const std::uint32_t member : groups[index].cells) {
-            const CellView cell = owned_counts(population, member);
+            const CellView cell = owned_counts(examined, member);
             for (std::size_t at = 0; at < cell.size(); ++at) {
-                const float value = damp(cell.values[at]);
-                sums(first + observed, cell.genes[at]) += to_fixed(fixed_one * value);
-                sums(first + squared, cell.genes[at]) += to_fixed(fixed_one * value * value);
-                sums(first + detected, cell.genes[at]) += 1;
+                const auto [value, square] = terms_of(cell.values[at]);
+                values[cell.genes[at]] += value;
+                squares[cell.genes[at]] += square;
+                ++detections[cell.genes[at]];
             }
         }
         // Damping each parent by itself overstates a doublet, which errs against finding genes.
-        std::array<std::int64_t, 64> small{};
+        std::int64_t* const null = row(expected);
         for (const auto& [parent, part] : groups[index].parents) {
-            const CellView cell = owned_counts(population, parent);
-            const auto share_of = [times = part.times, thinning = part.thinning / part.times](float count) {
-                return to_fixed(fixed_one * times * damp(thinning * count));
-            };
-            for (std::size_t count = 0; count < small.size(); ++count)
-                small[count] = share_of(static_cast<float>(count));
-            std::int64_t* const row = sums.row(first + expected).data();
-            for (std::size_t at = 0; at < cell.size(); ++at) {
-                const float count = cell.values[at];
-                const auto whole =
-                    static_cast<std::int32_t>(std::min(count, static_cast<float>(small.size() - 1)));
-                row[cell.genes[at]] += static_cast<float>(whole) == count ? small[whole] : share_of(count);
-            }
+            const CellView cell = owned_counts(examined, parent);
+            if (cell.size() == 0) continue;
+            const Tabulated share_of(
+                [times = part.times, thinning = part.thinning / part.times](float count) {
+                    return to_fixed(fixed_one * times * damp(thinning * count));
+                });
+            for (std::size_t at = 0; at < cell.size(); ++at)
+                null[cell.genes[at]] += share_of(cell.values[at]);
         }
     });
-    return sum_by_gene_block(std::move(sums), 1, population.counts.comm());
+    return sum_by_gene_block(std::move(sums), 1, examined.counts.comm());
 }
 
 /// A gene that passed a group's test.
@@ -125,12 +151,12 @@ Candidate make_candidate(const Group& group, std::vector<Finding> findings) {
 
 }  // namespace
 
-Surplus::Surplus(const Population& population, std::vector<Group> groups)
-    : population_(population), groups_(std::move(groups)), sums_(sum_genes(population, groups_)) {}
+Surplus::Surplus(const Examined& examined, std::vector<Group> groups)
+    : examined_(examined), groups_(std::move(groups)), sums_(sum_genes(examined, groups_)) {}
 
 std::vector<Candidate> Surplus::candidates(double least_statistic) const {
-    const Comm& comm = population_.counts.comm();
-    const std::size_t first_gene = comm.share(population_.counts.gene_count()).begin;
+    const Comm& comm = examined_.counts.comm();
+    const std::size_t first_gene = comm.share(examined_.counts.gene_count()).begin;
     std::vector<std::vector<Finding>> findings(groups_.size());
     parallel_for(groups_.size(), [&](std::size_t at) {
         findings[at] = test_genes(groups_[at], sums_, at * sum_count, first_gene, least_statistic);
@@ -145,10 +171,11 @@ std::vector<Candidate> Surplus::candidates(double least_statistic) const {
 }
 
 std::vector<double> Surplus::of_cells(double least_statistic) const {
-    const Comm& comm = population_.counts.comm();
-    const Droplets& sample = population_.sample.droplets;
-    std::vector<std::int64_t> sums(sample.size());
-    std::vector<bool> done(sample.size());
+    const Comm& comm = examined_.counts.comm();
+    std::vector<std::int64_t> sums(examined_.size());
+    std::vector<bool> done(examined_.size());
+    // Every cell has stray single molecules.
+    const Tabulated beyond_strays([](float count) { return count < 2 ? 0 : double{damp(count)}; });
     for (std::size_t index = 0; index < groups_.size(); ++index) {
         const Group& group = groups_[index];
         auto cells = group.cells;
@@ -156,18 +183,19 @@ std::vector<double> Surplus::of_cells(double least_statistic) const {
         if (cells.empty()) continue;
         for (const std::uint32_t cell : cells) done[cell] = true;
         const auto block = sums_.row(index * sum_count + expected);
-        const auto null = comm.gather_all(std::vector(block.begin(), block.end()));
+        std::vector<double> null;
+        for (const std::int64_t sum : comm.gather_all(std::vector(block.begin(), block.end())))
+            null.push_back(static_cast<double>(sum) / fixed_one + 0.5 / group.null_size);
         parallel_for(cells.size(), [&](std::size_t member) {
-            const CellView cell = owned_counts(population_, cells[member]);
-            const double share = sample[cells[member]].total / group.molecules;
+            const CellView cell = owned_counts(examined_, cells[member]);
+            const double share = examined_.totals[cells[member]] / group.molecules;
             double sum = 0;
             for (std::size_t at = 0; at < cell.size(); ++at) {
-                // Every cell has stray single molecules.
-                if (cell.values[at] < 2) continue;
-                const double own = damp(cell.values[at]);
-                const double usual =
-                    share * (static_cast<double>(null[cell.genes[at]]) / fixed_one + 0.5 / group.null_size);
-                if (own > min_fold * usual)
+                const double own = beyond_strays(cell.values[at]);
+                const double usual = share * null[cell.genes[at]];
+                // The statistic is under this bound, which few genes pass.
+                if (2 * (own - usual) * std::abs(own - usual) > least_statistic * usual &&
+                    own > min_fold * usual)
                     sum += std::max(0.0, 2 * (own * std::log(own / usual) - own + usual) - least_statistic);
             }
             sums[cells[member]] = to_fixed(fixed_one * sum);
@@ -176,18 +204,19 @@ std::vector<double> Surplus::of_cells(double least_statistic) const {
     return summed_over_ranks(comm, std::move(sums));
 }
 
-std::vector<double> count_genes(const Population& population, std::span<const std::uint32_t> suspects,
+std::vector<double> count_genes(const Examined& examined, std::span<const std::uint32_t> suspects,
                                 std::span<const GeneId> genes) {
-    std::vector<bool> wanted(population.counts.gene_count());
-    for (const GeneId gene : genes) wanted[gene] = true;
-    std::vector<std::int64_t> sums(population.sample.droplets.size());
+    std::vector<std::uint8_t> wanted(examined.counts.gene_count());
+    for (const GeneId gene : genes) wanted[gene] = 1;
+    std::vector<std::int64_t> sums(examined.size());
     parallel_for(suspects.size(), [&](std::size_t index) {
-        const CellView cell = owned_counts(population, suspects[index]);
+        const CellView cell = owned_counts(examined, suspects[index]);
         for (std::size_t at = 0; at < cell.size(); ++at) {
-            if (wanted[cell.genes[at]]) sums[suspects[index]] += to_fixed(fixed_one * damp(cell.values[at]));
+            if (wanted[cell.genes[at]] != 0)
+                sums[suspects[index]] += to_fixed(fixed_one * damp(cell.values[at]));
         }
     });
-    return summed_over_ranks(population.counts.comm(), std::move(sums));
+    return summed_over_ranks(examined.counts.comm(), std::move(sums));
 }
 
 }  // namespace untwin::scoring

@@ -225,6 +225,18 @@ TEST(Score, DegenerateCapturesGiveProbabilities) {
     }
 }
 
+TEST(ScoreOnRanks, KeepsAStateThatIsTooRareToShowInTheSample) {
+    const ScoreOptions options{.replicates = 4, .max_sample_cells = 600};
+    const Trial trial({.cells = 5000, .genes = 3000, .types = 3, .depth = 2000, .transitional = 0.0012},
+                      options);
+    EXPECT_EQ(trial.called("transitional"), 0);
+    EXPECT_GT(trial.called("heterotypic"), 0.85);
+    ASSERT_EQ(trial.result.rescued_groups.size(), 1);
+    EXPECT_EQ(trial.result.rescued_groups[0].cells, 6);
+    EXPECT_EQ(score_doublets(test::share_out(trial.cells()), trial.truth().cluster, {}, options),
+              trial.result);
+}
+
 TEST(ScoreOnRanks, IsTheSameOnAnyRanksAndThreads) {
     const Simulation simulation =
         simulate_capture({.cells = 1500, .genes = 2500, .types = 3, .depth = 1000, .transitional = 0.03});

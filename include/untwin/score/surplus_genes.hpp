@@ -6,8 +6,8 @@
 
 #include "untwin/score/own_genes.hpp"
 
-// The genes that groups of suspect cells have more of than their synthetic doublets. Cells are indices into
-// the sample.
+// The genes that groups of suspect cells have more of than their synthetic doublets. Cells are indices among
+// those examined.
 
 namespace untwin::scoring {
 
@@ -37,25 +37,25 @@ struct Candidate {
 /// The groups' counts of all genes, and those of their doublets. Every function is collective.
 class Surplus {
 public:
-    Surplus(const Population& population, std::vector<Group> groups);
+    Surplus(const Examined& examined, std::vector<Group> groups);
 
     /// One for each group, those with most genes first. A gene needs a likelihood-ratio statistic over
     /// `least_statistic`.
     [[nodiscard]] std::vector<Candidate> candidates(double least_statistic) const;
 
-    /// For each cell of the sample, how far its own counts exceed those of the doublets of its first group:
+    /// For each examined cell, how far its own counts exceed those of the doublets of its first group:
     /// the sum of its genes' statistics over `least_statistic`.
     [[nodiscard]] std::vector<double> of_cells(double least_statistic) const;
 
 private:
-    const Population& population_;
+    const Examined& examined_;
     std::vector<Group> groups_;
     /// Of this rank's block of genes.
     Table<std::int64_t> sums_;
 };
 
-/// For each cell of the sample, its damped counts of the genes if it is a suspect, and else zero. Collective.
-[[nodiscard]] std::vector<double> count_genes(const Population& population,
+/// For each examined cell, its damped counts of the genes if it is a suspect, and else zero. Collective.
+[[nodiscard]] std::vector<double> count_genes(const Examined& examined,
                                               std::span<const std::uint32_t> suspects,
                                               std::span<const GeneId> genes);
 
