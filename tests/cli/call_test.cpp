@@ -95,6 +95,17 @@ TEST_F(Call, WritesTheSameTablesOnAnyRanksAndThreadsAndSharesTheWorkEvenly) {
     }
 }
 
+TEST_F(Call, WritesEveryRowOfALongTableInOrderOnSeveralRanks) {
+    const Capture capture =
+        simulate_capture({.cells = 17000, .genes = 300, .types = 3, .depth = 150}).capture;
+    const std::string input = save(capture);
+    const Arguments quick{"--method", "doubletdecon", "--replicates", "2"};
+    EXPECT_EQ(call(input, "three", quick, 3).column("barcode"), capture.barcodes);
+    EXPECT_EQ(Tsv(scratch / "three/deconvolution.tsv").column("barcode"), capture.barcodes);
+    call(input, "alone", concatenated(quick, Arguments{"--no-report"}));
+    expect_same_tables("alone", "three");
+}
+
 TEST_F(Call, RunsOnMoreRanksThanCellsOrGenesAndGivesAnEmptyCellNA) {
     const Tsv calls = call(tiny_text(), "alone", {"--medoids"});
     EXPECT_THAT(calls.column("barcode"), testing::ElementsAre("a-1", "b-1", "c-1", "d-1", "e-1", "f-1"));

@@ -4,6 +4,7 @@
 #include "untwin/decon/consensus.hpp"
 #include "untwin/decon/merge.hpp"
 #include "untwin/decon/rescue.hpp"
+#include "untwin/decon/survey.hpp"
 #include "untwin/stats/distributions.hpp"
 #include "untwin/stats/order.hpp"
 
@@ -43,6 +44,21 @@ TEST(ReferencesOnRanks, AreTheMeansAndMediansOfTheirCells) {
         standardise(expected);
         for (std::size_t gene = 0; gene < 5; ++gene) EXPECT_NEAR(found(0, gene), expected[gene], 1e-12);
     }
+}
+
+TEST(SurveyOnRanks, ExaminesThePreferredCellsWhereTheyAreEnough) {
+    Rng rng(1, "test");
+    const Shard shard = test::share_out(test::to_sparse(test::random_counts(rng, 200, 20, 0.7)));
+    const Labels clusters = round_robin(200, 2);
+    ReferenceMaker references(shard, clusters, Centre::centroid);
+    const auto preferred = indices_of({50, 90});
+    const auto examined = [&](std::size_t count) {
+        return survey_merges(shard, clusters, references, {{{{0, 1}}, 0, 1}},
+                             {.cells = count, .preferred = preferred})
+            .cells;
+    };
+    EXPECT_THAT(examined(30), testing::AllOf(testing::SizeIs(30), testing::IsSubsetOf(preferred)));
+    EXPECT_THAT(examined(60), testing::SizeIs(60));
 }
 
 TEST(Merges, EachRangeOfRhoGivesItsMerge) {
