@@ -101,7 +101,7 @@ void add_calls(Json& block, const Subject& subject, const Shown& shown) {
         [&](At at) { return static_cast<float>(subject.result.calls.doublet_score[shown.barcodes[at]]); }));
     block["called"] = packed(column([&](At at) { return subject.steps.called(shown.barcodes[at]); }));
     block["suspected"] = packed(column([&](At at) { return subject.steps.suspected(shown.barcodes[at]); }));
-    block["depths"] = sample.totals.empty() ? "" : packed(column([&](At at) {
+    block["depths"] = sample.totals.empty() ? Json("") : packed(column([&](At at) {
         return static_cast<float>(sample.totals[shown.in_sample[at]]);
     }));
 }

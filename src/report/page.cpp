@@ -14,6 +14,39 @@ constexpr char cohort_text[] =
     ;
 constexpr std::string_view data_mark = "<!-- data -->";
 
+void append_json(std::string& text, const Json& data) {
+    const std::string json = data.dump(-1, ' ', false, Json::error_handler_t::replace);
+    // Without a '<', no text of the user's can end the element or open a comment.
+    std::size_t from = 0;
+    for (std::size_t at = 0; (at = json.find('<', from)) != std::string::npos; from = at + 1)
+        text.append(json, from, at - from).append("\\u003c");
+    text.append(json, from);
+}
+
+void append_base64(std::string& text, const Json::binary_t& bytes) {
+    namespace codec = boost::beast::detail::base64;
+    const std::size_t start = text.size() + 1;
+    text.resize(start + codec::encoded_size(bytes.size()) + 1, '"');
+    codec::encode(text.data() + start, bytes.data(), bytes.size());
+}
+
+/// Packed members are most of a page, and need no search for letters to escape.
+void append_block(std::string& text, const Json& block) {
+    if (!block.is_object()) return append_json(text, block);
+    text += '{';
+    for (auto member = block.begin(); member != block.end(); ++member) {
+        if (member != block.begin()) text += ',';
+        append_json(text, member.key());
+        text += ':';
+        if (member->is_binary()) {
+            append_base64(text, member->get_binary());
+        } else {
+            append_json(text, *member);
+        }
+    }
+    text += '}';
+}
+
 }  // namespace
 
 Page::Page(PageKind kind, std::size_t most_bytes) : most_bytes_(most_bytes) {
@@ -24,14 +57,10 @@ Page::Page(PageKind kind, std::size_t most_bytes) : most_bytes_(most_bytes) {
 
 bool Page::add(std::string_view name, const Json& data, std::size_t spared) {
     if (data.is_null()) return true;
-    const std::string json = data.dump(-1, ' ', false, Json::error_handler_t::replace);
     const std::size_t before = text_.size();
     text_ += fmt::format(R"(<script type="application/json" id="data-{}">)", name);
-    // Without a '<', no text of the user's can end the element or open a comment.
-    std::size_t from = 0;
-    for (std::size_t at = 0; (at = json.find('<', from)) != std::string::npos; from = at + 1)
-        text_.append(json, from, at - from).append("\\u003c");
-    text_.append(json, from).append("</script>\n");
+    append_block(text_, data);
+    text_ += "</script>\n";
     const bool fits = text_.size() + ending_.size() + spared <= most_bytes_;
     if (!fits) text_.resize(before);
     return fits;
@@ -39,13 +68,6 @@ bool Page::add(std::string_view name, const Json& data, std::size_t spared) {
 
 std::string Page::finish() && {
     return std::move(text_.append(ending_));
-}
-
-std::string base64(std::span<const std::byte> bytes) {
-    namespace codec = boost::beast::detail::base64;
-    std::string text(codec::encoded_size(bytes.size()), '\0');
-    codec::encode(text.data(), bytes.data(), bytes.size());
-    return text;
 }
 
 }  // namespace untwin::report

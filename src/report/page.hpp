@@ -28,12 +28,12 @@ private:
     std::string_view ending_;
 };
 
-[[nodiscard]] std::string base64(std::span<const std::byte> bytes);
-
-/// Numbers as the text that the page turns into a typed array.
+/// Numbers that the page turns into a typed array. Only for a block's own members.
 template <class Numbers>
-[[nodiscard]] std::string packed(const Numbers& numbers) {
-    return base64(std::as_bytes(std::span(numbers)));
+[[nodiscard]] Json packed(const Numbers& numbers) {
+    const std::span all(numbers);
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(all.data());
+    return Json::binary({bytes, bytes + all.size_bytes()});
 }
 
 }  // namespace untwin::report
