@@ -34,7 +34,8 @@ struct Sums {
 
 }  // namespace
 
-std::vector<Marker> find_markers(const ClusterStatistics& statistics, const MarkerOptions& options) {
+std::vector<Marker> find_markers(const ClusterStatistics& statistics, const MarkerOptions& options,
+                                 const Comm& comm) {
     const std::size_t clusters = statistics.sizes.size();
     if (clusters < 2) return {};
     std::vector<Sums> overall(statistics.means.columns());
@@ -47,6 +48,7 @@ std::vector<Marker> find_markers(const ClusterStatistics& statistics, const Mark
 
     std::vector<std::vector<Marker>> of_cluster(clusters);
     parallel_for(clusters, [&](std::size_t cluster) {
+        if (!comm.share(clusters).contains(cluster)) return;
         auto& markers = of_cluster[cluster];
         for (GeneId gene = 0; gene < overall.size(); ++gene) {
             if (statistics.detected(cluster, gene) < options.min_detected) continue;
@@ -70,9 +72,9 @@ std::vector<Marker> find_markers(const ClusterStatistics& statistics, const Mark
         std::ranges::stable_sort(markers, std::greater(), &Marker::log2_fold_change);
         markers.resize(std::min(markers.size(), options.per_cluster));
     });
-    std::vector<Marker> all;
-    for (const auto& markers : of_cluster) all.insert(all.end(), markers.begin(), markers.end());
-    return all;
+    std::vector<Marker> mine;
+    for (const auto& markers : of_cluster) mine.insert(mine.end(), markers.begin(), markers.end());
+    return comm.gather_all(mine);
 }
 
 }  // namespace untwin

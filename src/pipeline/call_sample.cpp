@@ -108,8 +108,9 @@ private:
         }
         if (plan_.markers) return;
         progress_.start("markers");
-        sample_.markers = {find_markers(statistics, {.per_cluster = options_.markers_per_cluster}),
-                           sample_.clusters.names};
+        sample_.markers = {
+            find_markers(statistics, {.per_cluster = options_.markers_per_cluster}, shard_.comm()),
+            sample_.clusters.names};
         std::erase_if(sample_.markers.markers,
                       [&](const Marker& marker) { return is_no_reference(marker.cluster); });
     }

@@ -28,7 +28,8 @@ TEST(ClustersOnRanks, RecoverPlantedTypesAndTheirMarkersFromFewLandmarks) {
     ASSERT_THAT(clusters.sizes(), testing::ElementsAre(100, 100, 100));
     for (std::size_t cell = 3; cell < 300; ++cell) ASSERT_EQ(clusters.codes[cell], clusters.codes[cell % 3]);
 
-    const auto markers = find_markers(cluster_statistics(shard, totals, clusters), {.per_cluster = 10});
+    const auto markers =
+        find_markers(cluster_statistics(shard, totals, clusters), {.per_cluster = 10}, shard.comm());
     ASSERT_EQ(markers.size(), 30);
     for (const Marker& marker : markers) {
         EXPECT_EQ(marker.cluster, clusters.codes[marker.gene / 10]);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "untwin/comm/comm.hpp"
 #include "untwin/shard/cluster_statistics.hpp"
 
 namespace untwin {
@@ -22,8 +23,8 @@ struct Marker {
     double detected_outside = 0;
 };
 
-/// Each cluster's most up-regulated genes, by cluster and then by descending fold change.
+/// Each cluster's most up-regulated genes, by cluster and then by descending fold change. Collective.
 [[nodiscard]] std::vector<Marker> find_markers(const ClusterStatistics& statistics,
-                                               const MarkerOptions& options);
+                                               const MarkerOptions& options, const Comm& comm);
 
 }  // namespace untwin
