@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 Argument = str | int | Path
 
 
@@ -53,13 +55,23 @@ def typical(timings: Sequence[Timing]) -> Timing:
     )
 
 
+def touch_memory(megabytes: float) -> None:
+    """A virtual machine's host takes idle pages back. Without this, a run's time depends on the run before it."""
+    np.ones(int(megabytes * 1e6), np.uint8)
+
+
 def time_untwin(
     program: Path, arguments: Sequence[Argument], work: Path, runs: int, layouts: Sequence[Layout]
 ) -> list[Timing]:
     """Medians of `runs` runs after one that warms the caches. The layouts take turns, so that a machine whose speed
-    drifts treats them alike."""
-    turns = [[time_once(program, arguments, work, layout) for layout in layouts] for _ in range(runs + 1)]
-    return [typical(timings) for timings in zip(*turns[1:], strict=True)]
+    drifts treats them alike, and each then finds its memory just used."""
+    needed = max(layout.ranks * time_once(program, arguments, work, layout).megabytes for layout in layouts)
+    timings: dict[Layout, list[Timing]] = {layout: [] for layout in layouts}
+    for layout in [*layouts] * runs:
+        if len(layouts) > 1:
+            touch_memory(needed)
+        timings[layout].append(time_once(program, arguments, work, layout))
+    return [typical(of_layout) for of_layout in timings.values()]
 
 
 SCRUBLET = """
