@@ -56,7 +56,7 @@ def typical(timings: Sequence[Timing]) -> Timing:
 
 
 def touch_memory(megabytes: float) -> None:
-    """A virtual machine's host takes idle pages back. Without this, a run's time depends on the run before it."""
+    """A virtual machine's host takes idle pages back. Without this, the run before decides much of the time."""
     np.ones(int(megabytes * 1e6), np.uint8)
 
 
