@@ -46,10 +46,11 @@ std::vector<Marker> find_markers(const ClusterStatistics& statistics, const Mark
         }
     });
 
-    std::vector<std::vector<Marker>> of_cluster(clusters);
-    parallel_for(clusters, [&](std::size_t cluster) {
-        if (!comm.share(clusters).contains(cluster)) return;
-        auto& markers = of_cluster[cluster];
+    const Range share = comm.share(clusters);
+    std::vector<std::vector<Marker>> of_cluster(share.size());
+    parallel_for(share.size(), [&](std::size_t at) {
+        const std::size_t cluster = share.begin + at;
+        auto& markers = of_cluster[at];
         for (GeneId gene = 0; gene < overall.size(); ++gene) {
             if (statistics.detected(cluster, gene) < options.min_detected) continue;
             Sums inside;
