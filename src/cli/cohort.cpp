@@ -83,13 +83,11 @@ public:
         if (!time_limit_.empty()) job.time_limit = parse_time_limit(time_limit_);
         const Values given = given_values(invocation.values, options_of<CallOptions>());
         job.with_page = !CallOptions(given).no_report;
-        const Sheet sheet = comm.all_or_none([&] { return read_sheet(job.sheet, given); });
-        job.captures = sheet.captures;
-        job.annotation_names = sheet.other_columns;
-        if (!sheet.other_columns.empty()) {
+        comm.all_or_none([&] { read_sheet(job, given); });
+        if (!job.annotation_names.empty()) {
             tell(invocation, std::array{fmt::format(
                                  "note: the columns '{}' are no options, and are only copied to cohort.tsv",
-                                 fmt::join(sheet.other_columns, "', '"))});
+                                 fmt::join(job.annotation_names, "', '"))});
         }
         job.inputs = inputs_of(job, invocation.config, comm);
         if (dry_run_) {

@@ -3,15 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <random>
+#include <thread>
 
+#include "base/message.hpp"
 #include "base/parallel.hpp"
 #include "base/process/child.hpp"
 #include "base/process/stop.hpp"
+#include "base/process/time_limit.hpp"
 #include "cohort/ledger.hpp"
-#include "cohort/watchdog.hpp"
 #include "io/store/output.hpp"
 #include "run/folder/result_folder.hpp"
 
@@ -26,6 +32,38 @@ std::string overdue_message(double seconds) {
         "it was stopped at its time limit of {:.4g} s; if it does not hang, give a higher --time-limit",
         seconds);
 }
+
+/// False where a stop came first.
+bool outlasts(const std::stop_token& stop, double seconds) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any woken;
+    for (TimeLimit limit(seconds); !limit.is_over() && !stop.stop_requested();)
+        woken.wait_for(lock, stop, std::chrono::milliseconds(50), [] { return false; });
+    return !stop.stop_requested();
+}
+
+/// Keeps a time limit for work inside this process, which can only be asked to stop between its stages. Work
+/// that does not come to the end of its stage in time ends the process, with the message `last_words`.
+class Watchdog {
+public:
+    Watchdog(double seconds, std::string last_words)
+        : thread_([this, seconds, words = std::move(last_words)](const std::stop_token& stop) {
+              overdue_ = outlasts(stop, seconds);
+              if (!outlasts(stop, grace_seconds)) return;
+              print_message(words);
+              std::_Exit(EXIT_FAILURE);
+          }) {}
+
+    [[nodiscard]] bool is_overdue() const { return overdue_; }
+
+private:
+    /// For the stage under way, once the limit is over.
+    static constexpr double grace_seconds = 60;
+
+    std::atomic<bool> overdue_ = false;
+    std::jthread thread_;
+};
 
 /// One try at a capture. All but call() happens on the group's root.
 class Try {
@@ -131,8 +169,7 @@ std::string ask_child(std::string_view command, const CohortCapture& capture,
     if (child.signal == SIGKILL) {
         throw std::runtime_error(
             "its process was killed, most likely for want of memory; ask for more, or give a lower --memory "
-            "so "
-            "that several ranks share it");
+            "so that several ranks share it");
     }
     if (child.signal != 0) {
         throw std::runtime_error(

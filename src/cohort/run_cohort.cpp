@@ -11,7 +11,7 @@
 #include "cohort/attempt.hpp"
 #include "cohort/gather.hpp"
 #include "cohort/ledger.hpp"
-#include "cohort/status.hpp"
+#include "cohort/rows.hpp"
 
 namespace untwin {
 namespace {
@@ -75,10 +75,6 @@ public:
 private:
     [[nodiscard]] bool must_stop() const { return comm_.any(stop_requested()); }
 
-    void say_once(const std::string& line) {
-        if (comm_.is_root()) progress_.say(line);
-    }
-
     void announce(std::size_t to_call) {
         if (!comm_.is_root()) return;
         progress_.log(fmt::format("{}: {} of {} captures to call; {} rank{} of {:.1f} GiB",
@@ -119,8 +115,9 @@ private:
             comm_.sum(settled);
             std::erase_if(list, [&](const PlannedCapture& planned) { return settled[planned.index] > 0; });
             if (list.empty() || must_stop()) return;
-            if (pause.count() == 0)
-                say_once(fmt::format("waiting for another job, which holds {} of the captures", list.size()));
+            if (pause.count() == 0 && comm_.is_root())
+                progress_.say(
+                    fmt::format("waiting for another job, which holds {} of the captures", list.size()));
             pause = std::min(pause + std::chrono::milliseconds(20), std::chrono::milliseconds(500));
             std::this_thread::sleep_for(pause);
         }

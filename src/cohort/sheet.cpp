@@ -150,7 +150,8 @@ CohortCapture read_row(const std::vector<std::string>& fields, const Columns& co
 
 }  // namespace
 
-Sheet read_sheet(const fs::path& path, Values given) {
+void read_sheet(CohortJob& job, Values given) {
+    const fs::path& path = job.sheet;
     if (given.contains("sample-name"))
         throw InputError("--sample-name would give all captures one name; leave it to the sheet");
     const auto options = options_of<CallOptions>();
@@ -166,7 +167,7 @@ Sheet read_sheet(const fs::path& path, Values given) {
                          fmt::format("has over {} rows, the limit; split the sheet", most_captures));
     }
     const fs::path folder = fs::absolute(path).parent_path();
-    Sheet sheet{{}, select_items(table.header, columns.others)};
+    job.annotation_names = select_items(table.header, columns.others);
     std::vector<std::string> problems;
     std::map<std::string, std::size_t> line_of_name;
     for (std::size_t at = 0; at < table.rows(); ++at) {
@@ -180,7 +181,7 @@ Sheet read_sheet(const fs::path& path, Values given) {
                     "letter case",
                     row.sample, first->second));
             }
-            sheet.captures.push_back(std::move(row));
+            job.captures.push_back(std::move(row));
         } catch (const InputError& error) {
             problems.emplace_back(InputError(path, fmt::format("line {}", line), error.what()).what());
         }
@@ -190,8 +191,7 @@ Sheet read_sheet(const fs::path& path, Values given) {
         problems.resize(most_problems_shown + 1);
     }
     if (!problems.empty()) throw InputError(fmt::format("{}", fmt::join(problems, "\n  ")));
-    if (sheet.captures.empty()) throw InputError(path, "", "lists no capture; add a row for each");
-    return sheet;
+    if (job.captures.empty()) throw InputError(path, "", "lists no capture; add a row for each");
 }
 
 }  // namespace untwin
