@@ -1,6 +1,11 @@
 #include "run/run_call.hpp"
 
+#include <fmt/format.h>
+#include <xxhash.h>
+
 #include <algorithm>
+#include <fstream>
+#include <sstream>
 
 #include "base/process/session.hpp"
 #include "io/attachments.hpp"
@@ -12,7 +17,6 @@
 #include "output/tables.hpp"
 #include "output/tsv.hpp"
 #include "run/exports/exports.hpp"
-#include "run/kept_captures.hpp"
 
 namespace untwin {
 namespace {
@@ -23,6 +27,26 @@ std::string file_of(const ResultTable& table) {
 
 InputFiles inputs_of(const CallJob& job, const OptionSet& options) {
     return InputFiles(concatenated(std::vector{job.input, job.config}, files_of(options)));
+}
+
+std::string checksum_of(std::string_view bytes, std::size_t capture) {
+    return fmt::format("{:016x}", XXH3_64bits_withSeed(bytes.data(), bytes.size(), capture));
+}
+
+/// Lets `workplace` keep the results of captures as files in `folder`. Whoever owns the folder empties it
+/// when the input, the settings or the program change. A damaged file counts as none.
+void keep_captures_in(const std::filesystem::path& folder, Workplace& workplace) {
+    workplace.keep = [folder](std::size_t capture, std::string_view bytes) {
+        std::filesystem::create_directories(folder);
+        write_text(folder / std::to_string(capture), checksum_of(bytes, capture).append(bytes));
+    };
+    workplace.recall = [folder](std::size_t capture) {
+        std::ostringstream text;
+        text << std::ifstream(folder / std::to_string(capture), std::ios::binary).rdbuf();
+        const std::string_view kept = text.view();
+        const std::string_view bytes = kept.substr(std::min(checksum_of("", 0).size(), kept.size()));
+        return std::string(kept.starts_with(checksum_of(bytes, capture)) ? bytes : "");
+    };
 }
 
 /// Collective over `makers`, which include the root. A file that cannot be written must not leave them

@@ -1,12 +1,12 @@
 #include "run/folder/file_switch.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <set>
 #include <vector>
 
 #include "base/process/stop.hpp"
+#include "io/store/descriptor.hpp"
 
 namespace untwin {
 namespace {
@@ -19,13 +19,6 @@ constexpr std::string_view shown_name = "shown";
 
 fs::path link_target(const std::string& name) {
     return fs::path(hidden_name) / shown_name / name;
-}
-
-void flush_folder(const fs::path& folder) {
-    const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) return;
-    fsync(descriptor);
-    close(descriptor);
 }
 
 }  // namespace
@@ -44,7 +37,7 @@ void FileSwitch::apply(std::span<const std::string> removed, std::span<const std
         for (const std::string& name : added) fs::rename(staging() / name, folder_ / name);
     }
     settle();
-    flush_folder(folder_);
+    if (const io::Descriptor folder(folder_); folder.number >= 0) fsync(folder.number);
 }
 
 /// False where the links cannot be made.
