@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cli/output_file.hpp"
+#include "cli/command.hpp"
 #include "io/store/output.hpp"
 
 namespace untwin {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <boost/program_options/options_description.hpp>
-#include <boost/program_options/value_semantic.hpp>
-#include <boost/program_options/variables_map.hpp>
+#include <filesystem>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +38,14 @@ struct Invocation {
         return comm.is_root() ? speaking_verbosity() : Verbosity::quiet;
     }
 };
+
+/// Makes the folder that `output` goes into. Throws InputError if `output` exists and --force was not given,
+/// or if it is a folder or is read for one of the `inputs`. Does not communicate.
+void prepare_output_file(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs,
+                         const Invocation& invocation);
+
+/// Prints each line to standard error, on the root and unless --quiet was given.
+void tell(const Invocation& invocation, std::span<const std::string> lines);
 
 /// A command of the program. Parsing, --help, the man page and completion all follow from its description.
 /// --threads, --config, --force, --quiet, --verbose and --help are added to every command.

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "cli/output_file.hpp"
+#include "cli/command.hpp"
 #include "io/store/output.hpp"
 
 namespace untwin {

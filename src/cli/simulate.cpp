@@ -7,7 +7,7 @@
 
 #include "analysis/input_checks.hpp"
 #include "base/text.hpp"
-#include "cli/output_file.hpp"
+#include "cli/command.hpp"
 #include "data/samples.hpp"
 #include "io/attachments.hpp"
 #include "io/formats/matrix_writers.hpp"
