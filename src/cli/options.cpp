@@ -1,28 +1,9 @@
 #include "cli/options.hpp"
 
-#include <fmt/format.h>
-
-#include "analysis/call_options.hpp"
-
 namespace untwin {
 namespace {
 
 constexpr unsigned help_columns = 110;
-
-/// Boost would take `-1` for a very large unsigned number.
-template <class Number, class Target>
-po::typed_value<std::string>* bounded_option(Target& target, std::string_view name, Number least,
-                                             Number most) {
-    return po::value<std::string>()
-        ->value_name(std::is_integral_v<Number> ? "N" : "X")
-        ->notifier([&target, name, least, most](const std::string& text) {
-            if constexpr (std::is_integral_v<Number>) {
-                target = parse_whole(text, name, least, most);
-            } else {
-                target = parse_number(text, name, least, most);
-            }
-        });
-}
 
 po::value_semantic* semantic_of(const Option& option) {
     using enum Option::Type;
@@ -71,32 +52,9 @@ po::options_description joined(const OptionGroups& groups) {
     return all;
 }
 
-po::value_semantic* whole_option(std::size_t& target, std::string_view name, std::size_t least,
-                                 std::size_t most) {
-    return bounded_option(target, name, least, most)->default_value(fmt::format("{}", target));
-}
-
-po::value_semantic* whole_option(std::optional<std::size_t>& target, std::string_view name, std::size_t least,
-                                 std::size_t most) {
-    return bounded_option(target, name, least, most);
-}
-
-po::value_semantic* number_option(double& target, std::string_view name, double least, double most) {
-    return bounded_option(target, name, least, most)->default_value(fmt::format("{}", target));
-}
-
-po::value_semantic* number_option(std::optional<double>& target, std::string_view name, double least,
-                                  double most) {
-    return bounded_option(target, name, least, most);
-}
-
 po::typed_value<std::string>* text_option(std::string& target, const std::string& placeholder) {
     auto* option = po::value(&target)->value_name(placeholder);
     return target.empty() ? option : option->default_value(target);
-}
-
-void add_layer_option(po::options_description_easy_init add, std::string& target) {
-    add("layer", text_option(target, "NAME"), layer_help.data());
 }
 
 }  // namespace untwin

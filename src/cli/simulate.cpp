@@ -5,6 +5,7 @@
 #include <array>
 #include <sstream>
 
+#include "analysis/call_options.hpp"
 #include "analysis/input_checks.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
@@ -12,6 +13,7 @@
 #include "io/attachments.hpp"
 #include "io/formats/matrix_writers.hpp"
 #include "io/store/output.hpp"
+#include "output/tsv.hpp"
 #include "simulate/add_doublets.hpp"
 
 namespace untwin {
@@ -21,6 +23,27 @@ namespace fs = std::filesystem;
 
 /// In the order of PairKind.
 constexpr std::array<std::string_view, 3> pair_names{"any", "heterotypic", "homotypic"};
+
+template <class Target>
+using Bound = std::conditional_t<std::is_integral_v<Target>, std::size_t, double>;
+
+/// Adds an option from `least` to `most`, which takes whole numbers where `target` does. The present value of
+/// `target`, unless that is optional, is its default.
+template <class Target>
+void add_number(po::options_description_easy_init add, const char* name, Target& target, Bound<Target> least,
+                Bound<Target> most, const std::string& help) {
+    // As a text, since Boost would take `-1` for a very large unsigned number.
+    auto* value = po::value<std::string>()->value_name(std::is_integral_v<Target> ? "N" : "X");
+    value->notifier([&target, name, least, most](const std::string& text) {
+        if constexpr (std::is_integral_v<Target>) {
+            target = parse_whole(text, name, least, most);
+        } else {
+            target = parse_number(text, name, least, most);
+        }
+    });
+    if constexpr (std::is_arithmetic_v<Target>) value->default_value(fmt::format("{}", target));
+    add(name, value, help.c_str());
+}
 
 std::vector<double> parse_weights(const std::string& list) {
     std::vector<double> weights;
@@ -45,26 +68,21 @@ void refuse_options(const Invocation& invocation, std::initializer_list<const ch
     }
 }
 
-std::string truth_table(const Simulation& simulation) {
-    const auto columns = simulation.truth.columns();
-    std::string text = "barcode";
-    for (const auto& [name, labels] : columns) text += '\t' + name;
-    for (std::size_t cell = 0; cell < simulation.capture.barcodes.size(); ++cell) {
-        text += '\n' + tsv_field(simulation.capture.barcodes[cell]);
-        for (const auto& [name, labels] : columns) {
-            text += '\t' + (labels->of(cell).empty() ? "NA" : tsv_field(labels->of(cell)));
-        }
+/// Writes the matrix in the format that its name picks, and the labels to `truth_path`. Collective.
+void write_simulation(const Simulation& simulation, const fs::path& path, const fs::path& truth_path,
+                      const Comm& comm) {
+    const Capture& capture = simulation.capture;
+    Frame truth;
+    for (const auto& [name, labels] : simulation.truth.columns()) truth.push_back({name, *labels});
+    if (path.extension() == ".h5") {
+        write_cellranger_h5(path, capture, indices_of({0, capture.barcodes.size()}), comm);
+    } else {
+        write_h5ad(path, capture, truth, "", comm);
     }
-    return text + '\n';
-}
-
-void write_matrix(const fs::path& path, const Simulation& simulation, const Comm& comm) {
-    if (path.extension() == ".h5")
-        return write_cellranger_h5(path, simulation.capture,
-                                   indices_of({0, simulation.capture.barcodes.size()}), comm);
-    std::vector<Column> columns;
-    for (const auto& [name, labels] : simulation.truth.columns()) columns.push_back({name, *labels});
-    write_h5ad(path, simulation.capture, columns, "", comm);
+    comm.on_root([&] {
+        truth.insert(truth.begin(), Column{"barcode", capture.barcodes});
+        write_text(truth_path, tsv_text(truth));
+    });
 }
 
 class Simulate final : public Command {
@@ -81,35 +99,30 @@ public:
         auto add = add_group(groups, "Simulation");
         add("output,o", text_option(output_, "FILE")->required(),
             "NAME.h5 or NAME.h5ad; the labels go to NAME.truth.tsv");
-        add("doublet-rate", number_option(made_up_.doublet_rate, "doublet-rate", 0, 0.9),
-            "the doublets' share of all droplets written");
-        add("yield", number_option(yield_, "yield", 0.05, 1),
+        add_number(add, "doublet-rate", made_up_.doublet_rate, 0, 0.9,
+                   "the doublets' share of all droplets written");
+        add_number(
+            add, "yield", yield_, 0.05, 1,
             fmt::format("the share of its two cells' molecules that a doublet keeps: {}, or {} with --from",
-                        made_up_.yield, added_.yield)
-                .c_str());
-        add("donors", whole_option(made_up_.donors, "donors", 0, 1000),
-            "deal the cells among so many donors, named in the labels");
-        add("seed", whole_option(made_up_.seed, "seed", 0, SIZE_MAX), "the same seed gives the same capture");
+                        made_up_.yield, added_.yield));
+        add_number(add, "donors", made_up_.donors, 0, 1000,
+                   "deal the cells among so many donors, named in the labels");
+        add_number(add, "seed", made_up_.seed, 0, SIZE_MAX, "the same seed gives the same capture");
 
         auto describe = add_group(groups, "A made-up capture");
-        describe("cells", whole_option(made_up_.cells, "cells", 1, 20'000'000),
-                 "droplets, doublets included");
-        describe("genes", whole_option(made_up_.genes, "genes", 100, 200'000), "genes");
-        describe("types", whole_option(made_up_.types, "types", 1, 200),
-                 "cell types; some are close relatives");
-        describe("depth", whole_option(made_up_.depth, "depth", 10, 1'000'000),
-                 "median molecules of a singlet");
-        describe("transitional", number_option(made_up_.transitional, "transitional", 0, 1),
-                 "the share of cells between the first two types, with genes of their own");
-        describe("ambient", number_option(made_up_.ambient, "ambient", 0, 0.9),
-                 "the share of ambient molecules");
-        describe("tags", whole_option(made_up_.tags, "tags", 0, 1000),
-                 "pool so many donors, each with a hashtag");
-        describe("unstained", number_option(made_up_.unstained, "unstained", 0, 1),
-                 "the share of cells that their hashtag missed");
-        describe("antibodies", whole_option(made_up_.antibodies, "antibodies", 0, 1000),
-                 "antibodies; a tenth are isotype controls");
-        describe("peaks", whole_option(made_up_.peaks, "peaks", 0, 500'000), "peaks of open chromatin");
+        add_number(describe, "cells", made_up_.cells, 1, 20'000'000, "droplets, doublets included");
+        add_number(describe, "genes", made_up_.genes, 100, 200'000, "genes");
+        add_number(describe, "types", made_up_.types, 1, 200, "cell types; some are close relatives");
+        add_number(describe, "depth", made_up_.depth, 10, 1'000'000, "median molecules of a singlet");
+        add_number(describe, "transitional", made_up_.transitional, 0, 1,
+                   "the share of cells between the first two types, with genes of their own");
+        add_number(describe, "ambient", made_up_.ambient, 0, 0.9, "the share of ambient molecules");
+        add_number(describe, "tags", made_up_.tags, 0, 1000, "pool so many donors, each with a hashtag");
+        add_number(describe, "unstained", made_up_.unstained, 0, 1,
+                   "the share of cells that their hashtag missed");
+        add_number(describe, "antibodies", made_up_.antibodies, 0, 1000,
+                   "antibodies; a tenth are isotype controls");
+        add_number(describe, "peaks", made_up_.peaks, 0, 500'000, "peaks of open chromatin");
 
         auto choose = add_group(groups, "Doublets added to a real capture");
         choose("from", text_option(from_, "INPUT"), "the matrix whose cells are kept and paired");
@@ -119,7 +132,7 @@ public:
         choose("clusters", text_option(clusters_, "FILE|COLUMN"), "each cell's cluster");
         choose("samples", text_option(samples_, "FILE|COLUMN"),
                "each cell's capture, as in call; no pair spans two");
-        add_layer_option(choose, reading_.layer);
+        choose("layer", text_option(layer_, "NAME"), layer_help.data());
         return groups;
     }
 
@@ -136,8 +149,7 @@ public:
         std::vector<std::string> notes;
         const Simulation simulation =
             from_.empty() ? simulate_capture(made_up_, comm) : from_input(comm, notes);
-        write_matrix(output_, simulation, comm);
-        comm.on_root([&] { write_text(truth_path, truth_table(simulation)); });
+        write_simulation(simulation, output_, truth_path, comm);
 
         const std::size_t droplets = simulation.capture.barcodes.size();
         std::size_t doublets = 0;
@@ -171,7 +183,7 @@ private:
     }
 
     Simulation from_input(const Comm& comm, std::vector<std::string>& notes) const {
-        Capture input = read_capture(from_, {reading_.layer, !samples_.empty(), false}, comm);
+        Capture input = read_capture(from_, {layer_, !samples_.empty(), false}, comm);
         notes = input.notes;
         if (yield_ && !is_counts(input.kind)) {
             throw InputError(from_, input.matrix,
@@ -194,7 +206,6 @@ private:
 
     SimulateOptions made_up_;
     AddDoubletsOptions added_;
-    ReadOptions reading_;
     std::optional<double> yield_;
     std::string output_;
     std::string from_;
@@ -202,6 +213,7 @@ private:
     std::string weights_;
     std::string clusters_;
     std::string samples_;
+    std::string layer_;
 };
 
 const bool registered = register_command<Simulate>();
