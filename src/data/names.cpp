@@ -14,13 +14,11 @@ bool most_are(std::span<const std::string> names, bool (*is_such)(const std::str
     return static_cast<std::size_t>(std::ranges::count_if(names, is_such)) * 2 > names.size();
 }
 
-/// Whether a digit follows `prefix` at the start of `name`.
-bool is_numbered(std::string_view name, std::string_view prefix) {
-    return name.size() > prefix.size() && name.starts_with(prefix) && is_digit(name[prefix.size()]);
-}
-
+/// Whether a digit follows one of `prefixes` at the start of `name`.
 bool is_numbered(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return is_numbered(name, prefix); });
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+        return name.size() > prefix.size() && name.starts_with(prefix) && is_digit(name[prefix.size()]);
+    });
 }
 
 /// For a word in lower case: a gene that most animal cells express, or one of a large family.
@@ -74,7 +72,7 @@ bool look_like_gene_ids(std::span<const std::string> names) {
 bool look_like_genes(std::span<const std::string> names) {
     const auto is_id = [](const std::string& name) {
         const std::string key = name_key(name);
-        const bool of_arabidopsis = is_numbered(key, "at") && key.size() >= 9 && key[3] == 'g';
+        const bool of_arabidopsis = is_numbered(key, {"at"}) && key.size() >= 9 && key[3] == 'g';
         return of_arabidopsis || is_numbered(key, {"gene", "feature", "fbgn", "wbgene", "loc"});
     };
     return look_like_gene_ids(names) || most_are(names, is_id) || has_known_genes(names);

@@ -32,49 +32,43 @@ bool has_several_captures(const Labels& labels) {
            std::ranges::count_if(labels.sizes(), [](std::size_t size) { return size >= capture_size; }) >= 2;
 }
 
-/// What shows that cells which are about to be pooled are of several captures.
-class SignsOfPooling {
-public:
-    /// `choices` are remedies to offer beside the columns found.
-    explicit SignsOfPooling(std::string choices = "") : choices_(std::move(choices)) {}
+/// What in their barcodes shows that `cells` are of several captures, if anything.
+std::optional<std::string> sign_in_barcodes(const BarcodePatterns& barcodes, std::span<const CellId> cells,
+                                            std::string_view whose) {
+    if (!has_several_captures(barcodes.captures.select(cells)) ||
+        level_of_donors(barcodes.affixes) != nullptr)
+        return std::nullopt;
+    Labels kinds = barcodes.patterns.select(cells);
+    if (kinds.names.size() < 2) kinds = barcodes.captures.select(cells);
+    return fmt::format("the barcodes{} have {} patterns, such as '{}' and '{}'", whose, kinds.names.size(),
+                       kinds.names[0], kinds.names[1]);
+}
 
-    void add_columns(const Capture& capture, std::span<const CellId> cells, std::string_view whose) {
-        for (const auto& [name, column] : capture.columns) {
-            if (!names_captures(name)) continue;
-            const Labels labels = column.select(cells);
-            if (!has_several_captures(labels)) continue;
-            signs_.push_back(fmt::format("column '{}'{} has {} groups", name, whose, labels.names.size()));
-            choices_ += fmt::format("--samples {}, ", name);
-        }
+[[noreturn]] void throw_pooled(const Capture& capture, const std::vector<std::string>& signs,
+                               std::string_view choices) {
+    throw InputError(
+        capture.path, "",
+        fmt::format("seems to hold several captures ({}), and pooling them gives wrong calls. Choose {}"
+                    "--samples barcode to split by prefix or suffix, or --samples none if all cells "
+                    "shared one channel",
+                    fmt::join(signs, "; "), choices));
+}
+
+/// Refuses to pool `cells` whose columns or barcodes show several captures. `choices` are remedies to offer
+/// beside the columns found.
+void refuse_if_pooled(const Capture& capture, const BarcodePatterns& barcodes, std::span<const CellId> cells,
+                      std::string_view whose, std::string choices) {
+    std::vector<std::string> signs;
+    for (const auto& [name, column] : capture.columns) {
+        if (!names_captures(name)) continue;
+        const Labels labels = column.select(cells);
+        if (!has_several_captures(labels)) continue;
+        signs.push_back(fmt::format("column '{}'{} has {} groups", name, whose, labels.names.size()));
+        choices += fmt::format("--samples {}, ", name);
     }
-
-    void add_barcodes(const BarcodePatterns& barcodes, std::span<const CellId> cells,
-                      std::string_view whose) {
-        if (!has_several_captures(barcodes.captures.select(cells)) ||
-            level_of_donors(barcodes.affixes) != nullptr)
-            return;
-        Labels kinds = barcodes.patterns.select(cells);
-        if (kinds.names.size() < 2) kinds = barcodes.captures.select(cells);
-        signs_.push_back(fmt::format("the barcodes{} have {} patterns, such as '{}' and '{}'", whose,
-                                     kinds.names.size(), kinds.names[0], kinds.names[1]));
-    }
-
-    [[nodiscard]] const std::vector<std::string>& signs() const { return signs_; }
-
-    void refuse(const Capture& capture) const {
-        if (signs_.empty()) return;
-        throw InputError(
-            capture.path, "",
-            fmt::format("seems to hold several captures ({}), and pooling them gives wrong calls. Choose {}"
-                        "--samples barcode to split by prefix or suffix, or --samples none if all cells "
-                        "shared one channel",
-                        fmt::join(signs_, "; "), choices_));
-    }
-
-private:
-    std::vector<std::string> signs_;
-    std::string choices_;
-};
+    if (const auto sign = sign_in_barcodes(barcodes, cells, whose)) signs.push_back(*sign);
+    if (!signs.empty()) throw_pooled(capture, signs, choices);
+}
 
 Labels lone_capture(const Capture& capture, const std::string& name) {
     return {{name.empty() ? capture.name : name}, std::vector<std::int32_t>(capture.barcodes.size(), 0)};
@@ -92,13 +86,7 @@ Labels samples_by_barcodes(const Capture& capture, bool chosen, const std::strin
     }
     if (barcodes.captures.names.size() > 1 && (chosen || barcodes.are_certain()))
         return std::move(barcodes.captures);
-    if (!chosen) {
-        SignsOfPooling signs;
-        const auto cells = indices_of({0, capture.barcodes.size()});
-        signs.add_columns(capture, cells, "");
-        signs.add_barcodes(barcodes, cells, "");
-        signs.refuse(capture);
-    }
+    if (!chosen) refuse_if_pooled(capture, barcodes, indices_of({0, capture.barcodes.size()}), "", "");
     return lone_capture(capture, lone_name);
 }
 
@@ -114,11 +102,8 @@ Labels samples_by_layers(const Capture& capture, const Labels& layers, std::vect
     const BarcodePatterns barcodes(capture);
     const auto members = layers.members();
     for (std::size_t layer = 0; layer < members.size(); ++layer) {
-        const std::string whose = " of the layer " + shown(layers.names[layer]);
-        SignsOfPooling signs("--samples split_layer if each layer is one capture, ");
-        signs.add_columns(capture, members[layer], whose);
-        signs.add_barcodes(barcodes, members[layer], whose);
-        signs.refuse(capture);
+        refuse_if_pooled(capture, barcodes, members[layer], " of the layer " + shown(layers.names[layer]),
+                         "--samples split_layer if each layer is one capture, ");
     }
     notes.push_back(fmt::format("each of the {} split layers is taken as a capture", members.size()));
     return layers;
@@ -146,12 +131,13 @@ Labels samples_by_labels(const Capture& capture, const Attachment& given, std::v
         return samples.select(indices_of({0, samples.codes.size()}));
     }
     for (std::size_t sample = 0; sample < members.size(); ++sample) {
-        SignsOfPooling signs;
-        signs.add_barcodes(barcodes, members[sample], " of " + shown(samples.names[sample]));
+        const auto sign = sign_in_barcodes(barcodes, members[sample], " of " + shown(samples.names[sample]));
+        if (!sign) continue;
         // A lone label, or the one that Seurat gives for lack of any, is nobody's word that this is one
         // capture.
-        if (members.size() == 1 || samples.names[sample] == "SeuratProject") signs.refuse(capture);
-        for (const auto& sign : signs.signs()) notes.push_back(sign + ", and are called as one capture");
+        if (members.size() == 1 || samples.names[sample] == "SeuratProject")
+            throw_pooled(capture, {*sign}, "");
+        notes.push_back(*sign + ", and are called as one capture");
     }
     return samples;
 }

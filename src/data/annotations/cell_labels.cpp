@@ -117,13 +117,32 @@ bool numbers_the_rows(const TextTable& table, std::size_t column) {
                                [&](std::string_view field) { return seen.insert(field).second; });
 }
 
-std::size_t find_label_column(const TextTable& table, std::size_t barcode_column, LabelRole role,
-                              std::vector<std::string>& notes) {
+}  // namespace
+
+CellTable::CellTable(TextTable given, std::span<const std::string> barcodes)
+    : table(std::move(given)), barcodes_(barcodes) {
+    const BarcodeTest is_barcode(barcodes, table);
+    barcode_column_ = find_barcode_column(table, is_barcode);
+    if (table.header.empty() && starts_with_header(table, barcode_column_, is_barcode)) table.take_header();
+    if (table.rows() == 0)
+        throw InputError(table.path, "", "has a header and no cells; check that it was saved whole");
+    const auto fields = table.column(barcode_column_);
+    if (std::ranges::all_of(fields, is_missing)) {
+        const bool named = !table.header.empty() && !table.header[barcode_column_].empty();
+        throw InputError(
+            table.path,
+            fmt::format("column {}",
+                        named ? shown(table.header[barcode_column_]) : std::to_string(barcode_column_ + 1)),
+            "is empty, and should hold the barcodes; export the table again with the names of its cells");
+    }
+}
+
+std::size_t CellTable::label_column(LabelRole role, std::vector<std::string>& notes) const {
     constexpr std::array<std::string_view, 4> role_names{"cluster", "sample", "label", "donor"};
     const std::string_view wanted = role_names[static_cast<std::size_t>(role)];
     std::vector<std::size_t> columns;
     for (std::size_t column = 0; column < table.columns(); ++column) {
-        if (column != barcode_column) columns.push_back(column);
+        if (column != barcode_column_) columns.push_back(column);
     }
     if (columns.empty()) {
         throw InputError(
@@ -132,7 +151,7 @@ std::size_t find_label_column(const TextTable& table, std::size_t barcode_column
     }
     if (columns.size() > 1 && columns[0] == 0 && numbers_the_rows(table, 0)) columns.erase(columns.begin());
     if (columns.size() == 1) return columns[0];
-    if (const auto named = find_named_column(table, role); named && *named != barcode_column) {
+    if (const auto named = find_named_column(table, role); named && *named != barcode_column_) {
         notes.push_back(fmt::format("the column {} of {} is used", shown(table.header[*named]),
                                     table.path.filename().string()));
         return *named;
@@ -145,54 +164,23 @@ std::size_t find_label_column(const TextTable& table, std::size_t barcode_column
                                  shown(table.header), wanted));
 }
 
-/// For each of `barcodes` its row, or -1. `names` are the barcodes of the rows.
-std::vector<std::int64_t> rows_of_cells(const TextTable& table, std::vector<std::string> names,
-                                        std::span<const std::string> barcodes, const Labels& samples,
-                                        std::vector<std::string>& notes) {
-    std::vector<std::uint32_t> rows = indices_of({0, names.size()});
-    std::erase_if(rows, [&](std::size_t row) { return names[row].empty(); });
+std::vector<std::int64_t> CellTable::rows(std::vector<std::string>& notes, const Labels& samples) const {
+    const auto fields = table.column(barcode_column_);
+    std::vector<std::string> names(fields.begin(), fields.end());
+    std::vector<std::uint32_t> named = indices_of({0, names.size()});
+    std::erase_if(named, [&](std::size_t row) { return names[row].empty(); });
     std::vector<std::string> keys;
     if (!samples.codes.empty()) {
         const Labels theirs = captures_of_rows(table, names);
         if (std::ranges::find_first_of(theirs.names, samples.names) != theirs.names.end()) {
             names = cell_keys(names, theirs);
-            barcodes = keys = cell_keys(barcodes, samples);
+            keys = cell_keys(barcodes_, samples);
         }
     }
-    if (rows.size() < names.size()) names = select_items(names, rows);
-    auto matches = match_barcodes(barcodes, names, table.path, notes);
-    for (auto& match : matches) match = match < 0 ? match : rows[match];
+    if (named.size() < names.size()) names = select_items(names, named);
+    auto matches = match_barcodes(keys.empty() ? barcodes_ : keys, names, table.path, notes);
+    for (auto& match : matches) match = match < 0 ? match : named[match];
     return matches;
-}
-
-}  // namespace
-
-CellTable::CellTable(TextTable given, std::span<const std::string> barcodes)
-    : table(std::move(given)), barcodes_(barcodes) {
-    const auto& path = table.path;
-    const BarcodeTest is_barcode(barcodes, table);
-    barcode_column_ = find_barcode_column(table, is_barcode);
-    if (table.header.empty() && starts_with_header(table, barcode_column_, is_barcode)) table.take_header();
-    if (table.rows() == 0)
-        throw InputError(path, "", "has a header and no cells; check that it was saved whole");
-    const auto fields = table.column(barcode_column_);
-    if (std::ranges::all_of(fields, is_missing)) {
-        const bool named = !table.header.empty() && !table.header[barcode_column_].empty();
-        throw InputError(
-            path,
-            fmt::format("column {}",
-                        named ? shown(table.header[barcode_column_]) : std::to_string(barcode_column_ + 1)),
-            "is empty, and should hold the barcodes; export the table again with the names of its cells");
-    }
-}
-
-std::size_t CellTable::label_column(LabelRole role, std::vector<std::string>& notes) const {
-    return find_label_column(table, barcode_column_, role, notes);
-}
-
-std::vector<std::int64_t> CellTable::rows(std::vector<std::string>& notes, const Labels& samples) const {
-    const auto fields = table.column(barcode_column_);
-    return rows_of_cells(table, {fields.begin(), fields.end()}, barcodes_, samples, notes);
 }
 
 Labels cell_labels_in(TextTable table, LabelRole role, std::span<const std::string> barcodes,
