@@ -63,28 +63,29 @@ void read_banner(std::string_view line, MarketHeader& header) {
 }
 
 void read_sizes(std::string_view line, std::uint64_t position, MarketHeader& header) {
-    const auto fail = [&](const std::string& problem) {
-        throw InputError(header.path, line_at(header.path, position), problem);
-    };
     const auto words = words_of(line);
     const std::array sizes{&header.rows, &header.columns, &header.entries};
     for (std::size_t at = 0; at < sizes.size(); ++at) {
         const auto size = words.size() == sizes.size() ? to_whole(words[at]) : std::nullopt;
         if (!size)
-            fail(fmt::format("{} should be the numbers of rows, columns and entries; export the matrix again",
-                             shown(line)));
-        *sizes[at] = size.value_or(0);
+            throw_at(
+                header.path, position,
+                fmt::format("{} should be the numbers of rows, columns and entries; export the matrix again",
+                            shown(line)));
+        *sizes[at] = *size;
     }
     const std::uint64_t bytes = std::filesystem::file_size(header.path);
     if (header.entries >
         bytes * (TextStream(header.path).gzipped() ? limits::inflation : 1) / shortest_entry) {
-        fail(
+        throw_at(
+            header.path, position,
             fmt::format("claims {} entries, more than the file's {} bytes can hold; it is truncated, so copy "
                         "or export it again",
                         header.entries, bytes));
     }
     if (header.entries > limits::nonzeros)
-        fail(fmt::format("has over {} entries, the limit; give one capture at a time", limits::nonzeros));
+        throw_at(header.path, position,
+                 fmt::format("has over {} entries, the limit; give one capture at a time", limits::nonzeros));
 }
 
 struct Entry {
@@ -190,16 +191,13 @@ public:
     }
 
 private:
-    [[noreturn]] void fail(std::uint64_t position, const std::string& problem) const {
-        throw InputError(header_->path, line_at(header_->path, position), problem);
-    }
-
     [[noreturn]] void throw_out_of_range(std::uint64_t row, std::uint64_t column,
                                          std::uint64_t position) const {
-        fail(position,
-             fmt::format(
-                 "row {}, column {} is out of range for {} by {}, counted from 1; export the matrix again",
-                 row, column, header_->rows, header_->columns));
+        throw_at(
+            header_->path, position,
+            fmt::format(
+                "row {}, column {} is out of range for {} by {}, counted from 1; export the matrix again",
+                row, column, header_->rows, header_->columns));
     }
 
     /// Nothing for an empty line or a comment. An old STARsolo wrote further values, which are left out.
@@ -212,9 +210,10 @@ private:
         const auto column = to_whole(take_word(rest));
         const auto value = as_value(header_->pattern ? 1 : to_number(take_word(rest)).value_or(NAN), large_);
         if (row && column && std::isfinite(value)) return Entry{*row, *column, value};
-        fail(block.position_of(line.data()), fmt::format("{} is not a row, a column and a finite value; the "
-                                                         "file is truncated or corrupt, so export it again",
-                                                         shown(line)));
+        throw_at(header_->path, block.position_of(line.data()),
+                 fmt::format("{} is not a row, a column and a finite value; the "
+                             "file is truncated or corrupt, so export it again",
+                             shown(line)));
     }
 
     const MarketHeader* header_;

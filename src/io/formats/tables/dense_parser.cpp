@@ -7,7 +7,6 @@
 #include "data/names.hpp"
 #include "io/formats/tables/dense_text.hpp"
 #include "io/store/text/number_text.hpp"
-#include "untwin/core/error.hpp"
 
 namespace untwin::io {
 namespace {
@@ -88,7 +87,7 @@ public:
     }
 
     [[noreturn]] void fail(const std::string& problem) const {
-        throw InputError(layout_.path, line_at(layout_.path, block_.position_of(at_)), problem);
+        throw_at(layout_.path, block_.position_of(at_), problem);
     }
 
 private:
@@ -104,7 +103,6 @@ private:
     }
 
     std::string take_any_field() {
-        while (separator_ == ' ' && *at_ == ' ') ++at_;
         std::string_view rest(at_, end_);
         std::string field;
         if (!take_field(rest, separator_, field) || std::ranges::any_of(field, ends_line))

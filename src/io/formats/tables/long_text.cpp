@@ -52,7 +52,7 @@ std::vector<std::string> merge(const std::vector<Dictionary*>& dictionaries) {
     for (const Dictionary* dictionary : dictionaries) {
         for (const auto& name : dictionary->names) all.push_back(&name);
     }
-    std::ranges::sort(all, {}, [](const Dictionary::Name* name) { return name->position; });
+    std::ranges::sort(all, {}, &Dictionary::Name::position);
     Dictionary whole;
     for (const auto* name : all) whole.number_of(name->text, name->position);
     for (Dictionary* dictionary : dictionaries) {
@@ -93,8 +93,8 @@ public:
             const std::string_view gene = fields_[layout_->gene_column];
             std::string_view cell = fields_[layout_->cell_column];
             if (width > layout_->width || cell.empty() || gene.empty())
-                fail(position,
-                     "is not a cell, a gene and a count, as the first rows are; export the table again");
+                throw_at(*path_, position,
+                         "is not a cell, a gene and a count, as the first rows are; export the table again");
             if (layout_->sample_column)
                 cell = key_.assign(cell).append(1, before_sample).append(fields_[*layout_->sample_column]);
             block.entries.push_back({cells.number_of(cell, position), genes.number_of(gene, position),
@@ -125,10 +125,9 @@ private:
                 fields_[column] = rest.substr(0, size);
                 rest.remove_prefix(size);
             } else {
-                while (separator == ' ' && rest.front() == ' ') rest.remove_prefix(1);
                 if (!take_field(rest, separator, unquoted_[column]) ||
                     std::ranges::any_of(unquoted_[column], ends_line))
-                    fail(position, "a quote is opened and never closed; close or remove it");
+                    throw_at(*path_, position, "a quote is opened and never closed; close or remove it");
                 fields_[column] = unquoted_[column];
             }
             if (!fields_[column].empty()) width = column + 1;
@@ -146,13 +145,9 @@ private:
             return value;
         const double number = to_matrix_value(std::string(field), layout_->separator);
         if (!std::isfinite(static_cast<float>(number)))
-            fail(position, not_a_value(field, layout_->value_name));
+            throw_at(*path_, position, not_a_value(field, layout_->value_name));
         if (number >= least_large) block.large.emplace_back(block.entries.size(), number);
         return static_cast<float>(number);
-    }
-
-    [[noreturn]] void fail(std::uint64_t position, std::string_view problem) const {
-        throw InputError(*path_, line_at(*path_, position), problem);
     }
 
     const std::filesystem::path* path_;

@@ -104,6 +104,7 @@ bool is_comment(std::string_view text) {
 }
 
 bool take_field(std::string_view& text, char separator, std::string& field) {
+    while (separator == ' ' && text.starts_with(' ')) text.remove_prefix(1);
     skip_blanks(text, separator);
     if (text.starts_with('"')) {
         if (!take_quoted(text, separator, field)) return false;
@@ -154,7 +155,6 @@ bool RecordReader::next(Record& record) {
         std::size_t count = 0;
         for (bool more = true; more; ++count) {
             if (count == record.fields.size()) record.fields.emplace_back();
-            while (separator_ == ' ' && rest_.starts_with(' ')) rest_.remove_prefix(1);
             unclosed_ = !take_field(rest_, separator_, record.fields[count]);
             if (unclosed_) return false;
             more = rest_.starts_with(separator_);

@@ -16,7 +16,7 @@ namespace untwin::io {
 [[nodiscard]] bool is_comment(std::string_view text);
 
 /// Takes one field from the front of `text`, unquoted and trimmed, and leaves `text` at the separator or line
-/// end that follows. Returns false where a quote is never closed.
+/// end that follows. Spaces that part fields count as one. Returns false where a quote is never closed.
 bool take_field(std::string_view& text, char separator, std::string& field);
 
 struct Record {

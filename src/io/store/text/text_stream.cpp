@@ -266,7 +266,7 @@ void for_each_block(const std::filesystem::path& path, std::uint64_t start, std:
     if (failure) std::rethrow_exception(failure);
 }
 
-std::string line_at(const std::filesystem::path& path, std::uint64_t position) {
+void throw_at(const std::filesystem::path& path, std::uint64_t position, std::string_view problem) {
     TextStream stream(path);
     Buffer<char> buffer(block_bytes);
     std::size_t line = 1;
@@ -278,7 +278,7 @@ std::string line_at(const std::filesystem::path& path, std::uint64_t position) {
         }
         position -= got;
     }
-    return fmt::format("line {}", line);
+    throw InputError(path, fmt::format("line {}", line), problem);
 }
 
 }  // namespace untwin::io

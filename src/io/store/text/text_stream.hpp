@@ -72,7 +72,8 @@ struct TextBlock {
 void for_each_block(const std::filesystem::path& path, std::uint64_t start, std::size_t part,
                     std::size_t parts, const std::function<void(const TextBlock&)>& visit);
 
-/// `line N` for a position in the text. It reads the file again, and so is for error messages.
-[[nodiscard]] std::string line_at(const std::filesystem::path& path, std::uint64_t position);
+/// Throws an InputError that names the line of a position in the text. It reads the file again for that.
+[[noreturn]] void throw_at(const std::filesystem::path& path, std::uint64_t position,
+                           std::string_view problem);
 
 }  // namespace untwin::io
