@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/formats/matrix_writers.hpp"
 #include "io/store/writer.hpp"
+#include "untwin/frame.hpp"
 
 // Elements of an .h5ad file, in anndata's encodings.
 
@@ -23,9 +23,5 @@ void write_column(const Writer& frame, const Column& column);
 
 /// The JSON object `text` as nested dictionaries, without its nulls.
 void write_json(const Writer& parent, const std::string& name, const std::string& text);
-
-/// Adds `columns` to the `obs` of `file`, which reads as `original`. A column that has one of their names is
-/// kept under a new one.
-void add_obs_columns(const Writer& file, const Node& original, const std::vector<Column>& columns);
 
 }  // namespace untwin::io
