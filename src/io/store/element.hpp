@@ -25,6 +25,9 @@ enum class ItemType : std::uint8_t {
     return type >= ItemType::int8 && type <= ItemType::uint64;
 }
 
+/// A number for each dimension of an array.
+using Sizes = std::vector<std::uint64_t>;
+
 /// The tiles in which a list or matrix of numbers is stored, for one parallel loop. A list is one column.
 struct Tiles {
     using Corner = std::array<std::uint64_t, 2>;
@@ -71,7 +74,7 @@ public:
     /// The element that an attribute refers to, or null.
     [[nodiscard]] virtual Node attribute_target(const char* key) const = 0;
 
-    [[nodiscard]] virtual std::vector<std::uint64_t> shape() const = 0;
+    [[nodiscard]] virtual Sizes shape() const = 0;
     /// The length of a list. Refuses other shapes, and more items than the bytes stored can hold.
     [[nodiscard]] std::uint64_t length() const;
     /// The share of an array's chunks that were ever written; the others read as zeros.

@@ -25,7 +25,7 @@ inline constexpr ItemType type_of = std::is_same_v<T, std::string> ? ItemType::t
 struct Items {
     ItemType type;
     /// Empty for a scalar.
-    std::vector<std::uint64_t> shape;
+    Sizes shape;
     const void* data;
 };
 
@@ -80,8 +80,7 @@ class ListWriter {
 public:
     ListWriter(const Writer& parent, const std::string& name, ItemType type, std::size_t length);
     /// An array of any shape, whose items are appended a whole chunk after the other, row by row.
-    ListWriter(const Writer& parent, const std::string& name, ItemType type, std::vector<std::uint64_t> shape,
-               std::vector<std::uint64_t> chunk);
+    ListWriter(const Writer& parent, const std::string& name, ItemType type, Sizes shape, Sizes chunk);
 
     /// Room for the next `count` items, which the caller sets before the next call.
     [[nodiscard]] void* extend(std::size_t count);
@@ -91,13 +90,13 @@ private:
     void write_chunks(std::size_t count);
 
     std::size_t item_bytes_;
-    std::vector<std::uint64_t> shape_;
-    std::vector<std::uint64_t> chunk_shape_;
+    Sizes shape_;
+    Sizes chunk_shape_;
     std::size_t chunk_;
     Writer array_;
     Buffer<unsigned char> waiting_;
     /// Of the next chunk.
-    std::vector<std::uint64_t> corner_;
+    Sizes corner_;
 };
 
 /// Copies all that a group of a Zarr store holds, with no array of numbers whole in memory.

@@ -7,8 +7,7 @@ namespace untwin::io {
 std::array<std::uint64_t, 2> anndata_shape(const Node& matrix) {
     auto sizes = matrix->attribute_numbers("shape");
     if (sizes.empty()) sizes = matrix->attribute_numbers("h5sparse_shape");
-    const auto shape =
-        matrix->is_group() ? std::vector<std::uint64_t>(sizes.begin(), sizes.end()) : matrix->shape();
+    const auto shape = matrix->is_group() ? Sizes(sizes.begin(), sizes.end()) : matrix->shape();
     if (shape.size() != 2) matrix->fail("is not a matrix of cells by genes; export the file again");
     return {shape[0], shape[1]};
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.hpp"
 #include "data/features.hpp"
 #include "data/layers.hpp"
 #include "data/names.hpp"
@@ -59,9 +58,8 @@ Source open_frame(const Node& frame, std::size_t cells) {
     std::vector<Node> columns;
     for (const std::string& name : names.empty() ? frame->children() : names) {
         const Node column = frame->find({name});
-        if (!column || column->type("") < ItemType::int8 ||
-            column->shape() != std::vector<std::uint64_t>{cells} || name == frame->attribute_text("_index") ||
-            is_total(name))
+        if (!column || column->type("") < ItemType::int8 || column->shape() != Sizes{cells} ||
+            name == frame->attribute_text("_index") || is_total(name))
             continue;
         columns.push_back(column);
         source.capture.gene_names.push_back(name);

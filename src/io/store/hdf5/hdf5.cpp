@@ -213,7 +213,7 @@ Node Hdf5Element::attribute_target(const char* key) const {
                                          name);
 }
 
-std::vector<std::uint64_t> Hdf5Element::shape() const {
+Sizes Hdf5Element::shape() const {
     if (is_group()) fail("is a group where an array belongs; export the file again");
     const Handle space = H5Dget_space(id);
     const int rank = H5Sget_simple_extent_ndims(space);

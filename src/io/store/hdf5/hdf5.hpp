@@ -60,7 +60,7 @@ public:
     [[nodiscard]] std::vector<std::string> attribute_texts(const char* key) const override;
     [[nodiscard]] std::vector<std::int64_t> attribute_numbers(const char* key) const override;
     [[nodiscard]] Node attribute_target(const char* key) const override;
-    [[nodiscard]] std::vector<std::uint64_t> shape() const override;
+    [[nodiscard]] Sizes shape() const override;
     [[nodiscard]] double share_written() const override;
     [[nodiscard]] ItemType type(const std::string& field) const override;
     [[nodiscard]] std::unique_ptr<Tiles> tiles() const override;

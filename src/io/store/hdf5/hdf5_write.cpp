@@ -36,17 +36,6 @@ Handle timeless(hid_t list_class) {
     return creation;
 }
 
-using Sizes = std::vector<std::uint64_t>;
-
-Handle compressed(const Sizes& chunk) {
-    Handle creation = timeless(H5P_DATASET_CREATE);
-    H5Pset_chunk(creation, static_cast<int>(chunk.size()),
-                 std::vector<hsize_t>(chunk.begin(), chunk.end()).data());
-    H5Pset_shuffle(creation);
-    H5Pset_deflate(creation, gzip_level);
-    return creation;
-}
-
 /// A chunk may be larger than its array only if the array may grow.
 Handle space_of(const Sizes& shape, const Sizes& chunk = {}) {
     const std::vector<hsize_t> sizes(shape.begin(), shape.end());
@@ -58,8 +47,15 @@ Handle space_of(const Sizes& shape, const Sizes& chunk = {}) {
 /// In one piece where there is no `chunk`.
 Handle make_array(hid_t parent, const std::string& name, hid_t type, const Sizes& shape,
                   const Sizes& chunk = {}) {
-    return written(H5Dcreate2(parent, name.c_str(), type, space_of(shape, chunk), H5P_DEFAULT,
-                              chunk.empty() ? timeless(H5P_DATASET_CREATE) : compressed(chunk), H5P_DEFAULT));
+    const Handle creation = timeless(H5P_DATASET_CREATE);
+    if (!chunk.empty()) {
+        H5Pset_chunk(creation, static_cast<int>(chunk.size()),
+                     std::vector<hsize_t>(chunk.begin(), chunk.end()).data());
+        H5Pset_shuffle(creation);
+        H5Pset_deflate(creation, gzip_level);
+    }
+    return written(
+        H5Dcreate2(parent, name.c_str(), type, space_of(shape, chunk), H5P_DEFAULT, creation, H5P_DEFAULT));
 }
 
 Handle write_array(hid_t parent, const std::string& name, hid_t type, const Sizes& shape, const void* items) {

@@ -7,8 +7,6 @@
 
 namespace untwin::io {
 
-using Sizes = std::vector<std::uint64_t>;
-
 /// The largest value where that overflows.
 [[nodiscard]] std::uint64_t product(const Sizes& sizes);
 
