@@ -98,17 +98,13 @@ struct Study {
 
     [[nodiscard]] std::string rate_sentence() const {
         if (rates.empty()) return "";
-        if (captures == 1)
-            return fmt::format(
-                " The estimated doublet rate, which includes doublets of alike cells that were not called, "
-                "was {}.",
-                percent_text(rates.front()));
+        constexpr std::string_view subject =
+            "The estimated doublet rate, which includes doublets of alike cells that were not called,";
+        if (captures == 1) return fmt::format(" {} was {}.", subject, percent_text(rates.front()));
         const auto [least, most] = std::ranges::minmax(rates);
-        return fmt::format(
-            " The estimated doublet rate, which includes doublets of alike cells that were not called, had a "
-            "median of {} (range {} to {}) over {}.",
-            percent_text(median(rates)), percent_text(least), percent_text(most),
-            counted(rates.size(), "capture"));
+        return fmt::format(" {} had a median of {} (range {} to {}) over {}.", subject,
+                           percent_text(median(rates)), percent_text(least), percent_text(most),
+                           counted(rates.size(), "capture"));
     }
 
     std::size_t runs = 0;
@@ -196,10 +192,7 @@ std::string multiqc_json(std::span<const std::string> summaries) {
             if (whole.is_string() && whole != name)
                 name = fmt::format("{}: {}", whole.get<std::string>(), name);
             // MultiQC writes a name into its page as it is.
-            std::ranges::replace_if(
-                name,
-                [](char letter) { return std::string_view("<>&\"'").find(letter) != std::string_view::npos; },
-                '_');
+            for (const char markup : std::string_view("<>&\"'")) std::ranges::replace(name, markup, '_');
             for (const Figure& figure : figures) {
                 const Json& value = sample.at(figure.key);
                 if (value.is_number())

@@ -18,6 +18,8 @@ struct Of {
     const SampleResult& sample;
     const Item& item;
 
+    /// Lets column_of take a pointer to a member of the item.
+    const Item& operator*() const { return item; }
     [[nodiscard]] std::string_view cluster(std::int32_t code) const { return sample.clusters.names[code]; }
 };
 
@@ -26,9 +28,9 @@ template <class Item, class List>
 std::vector<Of<Item>> rows_from(const CallResult& result, const List& list) {
     std::vector<Of<Item>> rows;
     for (const SampleResult& sample : result.samples) {
-        const std::vector<Item>* items = list(sample);
-        for (std::size_t at = 0; items != nullptr && at < items->size(); ++at)
-            rows.push_back({sample, (*items)[at]});
+        if (const std::vector<Item>* items = list(sample)) {
+            for (const Item& item : *items) rows.push_back({sample, item});
+        }
     }
     return rows;
 }
@@ -130,8 +132,7 @@ Frame markers(const CallResult& result, Range /*all*/) {
     };
     return {column_of(rows, "cluster", cluster),
             column_of(rows, "gene", [&](auto& row) { return result.input->gene_names[row.item.gene]; }),
-            column_of(
-                rows, "avg_log2FC", [](auto& row) { return row.item.log2_fold_change; }, significant(5)),
+            column_of(rows, "avg_log2FC", &Marker::log2_fold_change, significant(5)),
             detected("pct.1", &Marker::detected_inside),
             detected("pct.2", &Marker::detected_outside),
             sample_column(rows)};
@@ -171,15 +172,13 @@ Frame pairs(const CallResult& result, Range /*all*/) {
         result, [](auto& sample) { return sample.score ? &sample.score->pairs : nullptr; });
     return {column_of(rows, "cluster1", [](auto& row) { return row.cluster(row.item.first); }),
             column_of(rows, "cluster2", [](auto& row) { return row.cluster(row.item.second); }),
-            column_of(rows, "doublets", [](auto& row) { return row.item.doublets; }),
-            column_of(
-                rows, "expected", [](auto& row) { return row.item.expected; }, decimals(2)),
+            column_of(rows, "doublets", &ClusterPair::doublets),
+            column_of(rows, "expected", &ClusterPair::expected, decimals(2)),
             column_of(
                 rows, "ratio",
                 [](auto& row) { return static_cast<double>(row.item.doublets) / row.item.expected; },
                 significant(3)),
-            column_of(
-                rows, "p_adjusted", [](auto& row) { return row.item.adjusted_p; }, significant(3)),
+            column_of(rows, "p_adjusted", &ClusterPair::adjusted_p, significant(3)),
             sample_column(rows)};
 }
 
@@ -192,14 +191,12 @@ Frame pair_columns(const CallResult& result, const std::vector<Of<SourcePair>>& 
     return {column_of(rows, "cluster", [](auto& row) { return row.cluster(row.item.query); }),
             column_of(rows, "source1", [](auto& row) { return row.cluster(row.item.source1); }),
             column_of(rows, "source2", [](auto& row) { return row.cluster(row.item.source2); }),
-            column_of(rows, "num.de", [](auto& row) { return row.item.distinct_genes; }),
+            column_of(rows, "num.de", &SourcePair::distinct_genes),
             column_of(rows, "best", best),
             column_of(
                 rows, "p.value", [](auto& row) { return std::exp(row.item.best.log_adjusted_p); }, tiny),
-            column_of(
-                rows, "lib.size1", [](auto& row) { return row.item.library_ratio1; }, significant(10)),
-            column_of(
-                rows, "lib.size2", [](auto& row) { return row.item.library_ratio2; }, significant(10))};
+            column_of(rows, "lib.size1", &SourcePair::library_ratio1, significant(10)),
+            column_of(rows, "lib.size2", &SourcePair::library_ratio2, significant(10))};
 }
 
 Frame doublet_clusters(const CallResult& result, Range /*all*/) {
@@ -210,16 +207,12 @@ Frame doublet_clusters(const CallResult& result, Range /*all*/) {
     sources.reserve(rows.size());
     for (const auto& row : rows) sources.push_back({row.sample, row.item.sources});
     Frame frame = pair_columns(result, sources);
-    frame.insert(
-        std::ranges::find(frame, "best", &Column::name),
-        column_of(
-            rows, "median.de", [](auto& row) { return row.item.median_distinct_genes; }, significant(10)));
+    frame.insert(std::ranges::find(frame, "best", &Column::name),
+                 column_of(rows, "median.de", &DoubletCluster::median_distinct_genes, significant(10)));
     frame.insert(frame.end(),
-                 {column_of(
-                      rows, "prop", [](auto& row) { return row.item.share_of_cells; }, significant(10)),
-                  column_of(rows, "outlier", [](auto& row) { return row.item.outlier; }),
-                  column_of(rows, "likely_doublet", [](auto& row) { return row.item.likely_doublet; }),
-                  sample_column(rows)});
+                 {column_of(rows, "prop", &DoubletCluster::share_of_cells, significant(10)),
+                  column_of(rows, "outlier", &DoubletCluster::outlier),
+                  column_of(rows, "likely_doublet", &DoubletCluster::likely_doublet), sample_column(rows)});
     return frame;
 }
 

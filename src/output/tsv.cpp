@@ -73,8 +73,6 @@ void add_row(std::string& text, const Frame& frame, std::size_t at) {
     text.back() = '\n';
 }
 
-}  // namespace
-
 std::string tsv_header(const Frame& frame) {
     std::string header;
     for (const Column& column : frame) header += tsv_field(column.name) + '\t';
@@ -98,6 +96,12 @@ std::string tsv_rows(Frame frame) {
     std::string text;
     for (const auto& part : parts) text += part;
     return text;
+}
+
+}  // namespace
+
+std::string tsv_text(const Frame& frame) {
+    return tsv_header(frame) + tsv_rows(frame);
 }
 
 void stream_tsv(std::size_t rows, const std::function<Frame(Range)>& make, const Comm& comm,

@@ -10,12 +10,7 @@
 
 namespace untwin {
 
-[[nodiscard]] std::string tsv_header(const Frame& frame);
-[[nodiscard]] std::string tsv_rows(Frame frame);
-
-[[nodiscard]] inline std::string tsv_text(const Frame& frame) {
-    return tsv_header(frame) + tsv_rows(frame);
-}
+[[nodiscard]] std::string tsv_text(const Frame& frame);
 
 /// The same for a long table, of which each rank makes some rows at a time. The root's `take` gets the text
 /// piece by piece. Collective.

@@ -1,15 +1,33 @@
 #include "output/pages/blocks.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
 #include "analysis/findings.hpp"
-#include "output/pages/census.hpp"
 #include "output/tsv.hpp"
 
 namespace untwin::report {
 namespace {
+
+/// Counts cells by a key of whole numbers. Its JSON has a row for each key met: the key, then the count.
+template <std::size_t Width>
+class Census {
+public:
+    using Key = std::array<std::int64_t, Width>;
+
+    void count(const Key& key) { ++counts_[key]; }
+
+    [[nodiscard]] Json rows() const {
+        Json rows = Json::array();
+        for (const auto& [key, count] : counts_) rows.emplace_back(key).push_back(count);
+        return rows;
+    }
+
+private:
+    std::map<Key, std::size_t> counts_;
+};
 
 /// Where each of `names` stands in `among`, or -1.
 std::vector<std::int64_t> places_of(std::span<const std::string> names, std::span<const std::string> among) {
@@ -197,6 +215,38 @@ Json decon_block(const Subject& subject) {
             {"deviation", decon->correlation_deviation},
             {"merges", merges},
             {"votes", votes.rows()}};
+}
+
+std::uint8_t kinds_for_doublet(const SampleResult& sample, std::size_t cell) {
+    unsigned bits = 0;
+    for (std::size_t at = 0; at < sample.evidence.size(); ++at) {
+        const KindResult& kind = sample.evidence[at];
+        const double prior = sample.score->prior;
+        if (kind.weight > 0 && kind.log_ratio[cell] > std::log((1 - prior) / prior)) bits |= 1U << at;
+    }
+    return static_cast<std::uint8_t>(bits);
+}
+
+Json evidence_block(const Subject& subject) {
+    const SampleResult& sample = subject.sample;
+    const bool pooled = !sample.donors.codes.empty();
+    if (!sample.score || (sample.evidence.size() < 2 && !pooled)) return {};
+    Json kinds = Json::array();
+    for (const KindResult& kind : sample.evidence)
+        kinds.push_back(
+            {{"name", name_of(kind.kind)}, {"inPool", is_of_pool(kind.kind)}, {"used", kind.weight > 0}});
+    Census<3> by_kinds;
+    Census<2> by_donor;
+    for (std::size_t at = 0; at < sample.cells.size(); ++at) {
+        const Level level = subject.steps.called(sample.cells[at]);
+        const bool assigned = pooled && sample.donors.codes[at] != Labels::missing;
+        by_kinds.count({kinds_for_doublet(sample, at), assigned ? 1 : 0, level});
+        if (pooled) by_donor.count({sample.donors.codes[at], level});
+    }
+    return {{"kinds", kinds},
+            {"byKinds", by_kinds.rows()},
+            {"donors", sample.donors.names},
+            {"byDonor", by_donor.rows()}};
 }
 
 }  // namespace untwin::report

@@ -32,8 +32,7 @@ std::string setting_text(const Json& value) {
 }
 
 Json settings_json(const CallOptions& options) {
-    CallOptions usual;
-    Json defaults = Json::parse(usual.to_json());
+    Json defaults = Json::parse(CallOptions().to_json());
     defaults["min-votes"] = options.decon_replicates();
     const Json given = Json::parse(options.to_json());
     Json settings = Json::array();
@@ -127,7 +126,7 @@ void add_cells(Page& page, std::span<const Subject> subjects) {
 // The blocks go in by importance. The page says so where one that it needs did not fit.
 std::string report_page(const CallResult& result, bool in_cohort) {
     const Capture& capture = *result.input;
-    const report::Steps steps(result, result.options);
+    const report::Steps steps(result);
     Page page(report::PageKind::report, size_limit(capture));
     const std::size_t for_maps = page.room() / 6;
     page.add("run", run_block(capture, result, steps));

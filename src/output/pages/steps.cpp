@@ -4,8 +4,9 @@
 
 namespace untwin::report {
 
-Steps::Steps(const CallResult& result, const CallOptions& options)
+Steps::Steps(const CallResult& result)
     : calls_(result.calls), by_votes_(result.method == Method::doubletdecon) {
+    const CallOptions& options = result.options;
     if (by_votes_) {
         for (std::size_t votes = 1; votes <= options.decon_replicates(); ++votes)
             values_.push_back(static_cast<double>(votes));

@@ -13,7 +13,7 @@ using Level = std::uint16_t;
 /// DoubletDecon. Counting cells by level gives the exact calls at every step, in little room.
 class Steps {
 public:
-    Steps(const CallResult& result, const CallOptions& options);
+    explicit Steps(const CallResult& result);
 
     [[nodiscard]] const std::vector<double>& values() const { return values_; }
     /// The step of calls.tsv.
