@@ -15,6 +15,8 @@ namespace {
 using Findings = std::vector<Finding>;
 
 constexpr std::size_t small_capture = 500;
+/// Of a cluster, or of the cells called or kept, for a finding about them.
+constexpr std::size_t fewest_cells = 10;
 
 Finding warning(std::string_view flag, std::string lead, std::string text) {
     return {Finding::Kind::warning, std::string(flag), std::move(lead), std::move(text)};
@@ -103,136 +105,119 @@ std::string listed(std::vector<std::string> names) {
     return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
-/// Looks at where a capture's calls lie.
-class CallInspector {
-public:
-    CallInspector(const Calls& calls, const SampleResult& sample, Findings& findings)
-        : calls_(calls), sample_(sample), findings_(findings), of_cluster_(sample.clusters.names.size()) {
-        for (std::size_t at = 0; at < sample.cells.size(); ++at) {
-            const auto call = calls.predicted_doublet[sample.cells[at]];
-            const auto cluster = sample.clusters.codes[at];
-            if (!call) continue;
-            if (!sample.totals.empty()) (*call ? called_depths_ : kept_depths_).push_back(sample.totals[at]);
-            if (cluster == Labels::missing) continue;
-            ++of_cluster_[cluster].cells;
-            of_cluster_[cluster].doublets += *call ? 1 : 0;
-            of_cluster_[cluster].rescued += calls.rescued[sample.cells[at]].value_or(false) ? 1 : 0;
-        }
-    }
+/// The calls of each of a capture's clusters.
+std::vector<Tally> tally_clusters(const Calls& calls, const SampleResult& sample) {
+    std::vector<Tally> of_cluster;
+    for (const auto& members : sample.clusters.members())
+        of_cluster.push_back(tally(calls, select_items(sample.cells, members)));
+    return of_cluster;
+}
 
-    void inspect_clusters() {
-        const auto& names = sample_.clusters.names;
-        std::vector<bool> explained(names.size());
-        for (const DoubletCluster& row : sample_.doublet_clusters
-                                             ? std::span(sample_.doublet_clusters->clusters)
-                                             : std::span<const DoubletCluster>()) {
-            if (!row.likely_doublet) continue;
-            const SourcePair& pair = row.sources;
-            const Tally& counts = of_cluster_[pair.query];
-            explained[pair.query] = true;
-            // Rescue has found the genes that this test missed.
-            if (2 * counts.rescued > counts.cells) continue;
-            const std::string text =
-                fmt::format("It looks like {} plus {}, with few genes of its own; {} of {} cells are called.",
-                            names[pair.source1], names[pair.source2], counts.doublets, counts.cells);
-            findings_.push_back(
-                mostly_called(counts)
-                    ? note(fmt::format("Cluster {} is probably made of doublets.", names[pair.query]), text)
-                    : warning("doublet cluster kept",
-                              fmt::format("Cluster {} may hold more doublets than were called.",
-                                          names[pair.query]),
-                              text));
-        }
-        std::vector<std::string> unexplained;
-        Tally together;
-        for (std::size_t cluster = 0; cluster < names.size(); ++cluster) {
-            const Tally& counts = of_cluster_[cluster];
-            if (explained[cluster] || counts.cells < fewest_cells || !mostly_called(counts)) continue;
-            unexplained.push_back(names[cluster]);
-            together.cells += counts.cells;
-            together.doublets += counts.doublets;
-        }
-        if (unexplained.empty()) return;
-        const bool one = unexplained.size() == 1;
-        findings_.push_back(warning(
-            "cluster mostly called",
-            fmt::format("{} {} {} mostly called ({} of {} cells).", one ? "Cluster" : "Clusters",
-                        listed(unexplained), one ? "is" : "are", together.doublets, together.cells),
-            "Doublets often cluster, but so does a real state between two others: check the marker genes."));
-    }
-
-    /// Against the same number of doublets, paired at random among the cells kept.
-    void inspect_pairs(std::size_t doublets) {
-        const auto kept = kept_of_parents();
-        std::map<std::pair<std::string_view, std::string_view>, std::size_t> observed;
-        double unlike = 0;
-        for (const CellId cell : sample_.cells) {
-            const std::string_view first = calls_.parent1.of(cell);
-            const std::string_view second = calls_.parent2.of(cell);
-            if (calls_.predicted_doublet[cell] != true || first == second || first.empty() || second.empty())
-                continue;
-            ++observed[std::minmax(first, second)];
-            ++unlike;
-        }
-        double cells = 0;
-        double chances = 0;
-        for (const auto& [name, size] : kept) {
-            chances += size * cells;
-            cells += size;
-        }
-        for (const auto& [pair, count] : observed) {
-            const double expected =
-                unlike * kept.at(pair.first) * kept.at(pair.second) / std::max(chances, 1.0);
-            if (count < 20 || 5 * count < doublets || static_cast<double>(count) < 4 * expected) continue;
-            findings_.push_back(warning(
-                "one pair dominates", fmt::format("Many calls pair {} with {}.", pair.first, pair.second),
-                fmt::format("{} do, where chance gives about {:.0f}. These cells may stick together, or be a "
-                            "real state between the two.",
-                            count, expected)));
-        }
-    }
-
-    void inspect_depths() {
-        if (std::min(called_depths_.size(), kept_depths_.size()) < fewest_cells) return;
-        const double ratio = median(called_depths_) / median(kept_depths_);
+void add_clusters(Findings& findings, const SampleResult& sample, std::span<const Tally> of_cluster) {
+    const auto mostly_called = [](const Tally& counts) { return 2 * counts.doublets >= counts.cells; };
+    const auto& names = sample.clusters.names;
+    std::vector<bool> explained(names.size());
+    for (const DoubletCluster& row : sample.doublet_clusters ? std::span(sample.doublet_clusters->clusters)
+                                                             : std::span<const DoubletCluster>()) {
+        if (!row.likely_doublet) continue;
+        const SourcePair& pair = row.sources;
+        const Tally& counts = of_cluster[pair.query];
+        explained[pair.query] = true;
+        // Rescue has found the genes that this test missed.
+        if (2 * counts.rescued > counts.cells) continue;
         const std::string text =
-            fmt::format("Their median depth is {:.1f} times that of the cells kept.", ratio);
-        findings_.push_back(
-            ratio >= 1.15
-                ? fine("Called droplets are larger, as doublets should be.", text)
-                : warning("calls no larger", "Called droplets are hardly larger than the rest.",
-                          text + " Doublets are larger on most protocols, so some calls may be poor or "
-                                 "intermediate cells."));
+            fmt::format("It looks like {} plus {}, with few genes of its own; {} of {} cells are called.",
+                        names[pair.source1], names[pair.source2], counts.doublets, counts.cells);
+        findings.push_back(
+            mostly_called(counts)
+                ? note(fmt::format("Cluster {} is probably made of doublets.", names[pair.query]), text)
+                : warning(
+                      "doublet cluster kept",
+                      fmt::format("Cluster {} may hold more doublets than were called.", names[pair.query]),
+                      text));
     }
-
-private:
-    static constexpr std::size_t fewest_cells = 10;
-
-    static bool mostly_called(const Tally& counts) { return 2 * counts.doublets >= counts.cells; }
-
-    /// A parent is a cluster, or under DoubletDecon a reference.
-    [[nodiscard]] std::map<std::string_view, double> kept_of_parents() const {
-        std::map<std::string_view, double> of_clusters;
-        for (std::size_t at = 0; at < of_cluster_.size(); ++at)
-            of_clusters[sample_.clusters.names[at]] =
-                static_cast<double>(of_cluster_[at].cells - of_cluster_[at].doublets);
-        if (sample_.score || !sample_.decon) return of_clusters;
-        const DeconResult& decon = *sample_.decon;
-        std::map<std::string_view, double> of_references;
-        for (std::size_t at = 0; at < decon.clusters.names.size(); ++at) {
-            if (const auto reference = decon.merge.reference_of[at]; reference >= 0)
-                of_references[decon.reference_names[reference]] += of_clusters[decon.clusters.names[at]];
-        }
-        return of_references;
+    std::vector<std::string> unexplained;
+    Tally together;
+    for (std::size_t cluster = 0; cluster < names.size(); ++cluster) {
+        const Tally& counts = of_cluster[cluster];
+        if (explained[cluster] || counts.cells < fewest_cells || !mostly_called(counts)) continue;
+        unexplained.push_back(names[cluster]);
+        together.cells += counts.cells;
+        together.doublets += counts.doublets;
     }
+    if (unexplained.empty()) return;
+    const bool one = unexplained.size() == 1;
+    findings.push_back(warning(
+        "cluster mostly called",
+        fmt::format("{} {} {} mostly called ({} of {} cells).", one ? "Cluster" : "Clusters",
+                    listed(unexplained), one ? "is" : "are", together.doublets, together.cells),
+        "Doublets often cluster, but so does a real state between two others: check the marker genes."));
+}
 
-    const Calls& calls_;
-    const SampleResult& sample_;
-    Findings& findings_;
-    std::vector<Tally> of_cluster_;
-    std::vector<double> called_depths_;
-    std::vector<double> kept_depths_;
-};
+/// A parent is a cluster, or under DoubletDecon a reference.
+std::map<std::string_view, double> kept_of_parents(const SampleResult& sample,
+                                                   std::span<const Tally> of_cluster) {
+    std::map<std::string_view, double> of_clusters;
+    for (std::size_t at = 0; at < of_cluster.size(); ++at)
+        of_clusters[sample.clusters.names[at]] =
+            static_cast<double>(of_cluster[at].cells - of_cluster[at].doublets);
+    if (sample.score || !sample.decon) return of_clusters;
+    const DeconResult& decon = *sample.decon;
+    std::map<std::string_view, double> of_references;
+    for (std::size_t at = 0; at < decon.clusters.names.size(); ++at) {
+        if (const auto reference = decon.merge.reference_of[at]; reference >= 0)
+            of_references[decon.reference_names[reference]] += of_clusters[decon.clusters.names[at]];
+    }
+    return of_references;
+}
+
+/// Against the same number of doublets, paired at random among the cells kept.
+void add_pairs(Findings& findings, const Calls& calls, const SampleResult& sample,
+               std::span<const Tally> of_cluster, std::size_t doublets) {
+    const auto kept = kept_of_parents(sample, of_cluster);
+    std::map<std::pair<std::string_view, std::string_view>, std::size_t> observed;
+    double unlike = 0;
+    for (const CellId cell : sample.cells) {
+        const std::string_view first = calls.parent1.of(cell);
+        const std::string_view second = calls.parent2.of(cell);
+        if (calls.predicted_doublet[cell] != true || first == second || first.empty() || second.empty())
+            continue;
+        ++observed[std::minmax(first, second)];
+        ++unlike;
+    }
+    double cells = 0;
+    double chances = 0;
+    for (const auto& [name, size] : kept) {
+        chances += size * cells;
+        cells += size;
+    }
+    for (const auto& [pair, count] : observed) {
+        const double expected = unlike * kept.at(pair.first) * kept.at(pair.second) / std::max(chances, 1.0);
+        if (count < 20 || 5 * count < doublets || static_cast<double>(count) < 4 * expected) continue;
+        findings.push_back(warning(
+            "one pair dominates", fmt::format("Many calls pair {} with {}.", pair.first, pair.second),
+            fmt::format("{} do, where chance gives about {:.0f}. These cells may stick together, or be a "
+                        "real state between the two.",
+                        count, expected)));
+    }
+}
+
+void add_depths(Findings& findings, const Calls& calls, const SampleResult& sample) {
+    std::vector<double> called;
+    std::vector<double> kept;
+    for (std::size_t at = 0; !sample.totals.empty() && at < sample.cells.size(); ++at) {
+        if (const auto call = calls.predicted_doublet[sample.cells[at]])
+            (*call ? called : kept).push_back(sample.totals[at]);
+    }
+    if (std::min(called.size(), kept.size()) < fewest_cells) return;
+    const double ratio = median(called) / median(kept);
+    const std::string text = fmt::format("Their median depth is {:.1f} times that of the cells kept.", ratio);
+    findings.push_back(
+        ratio >= 1.15 ? fine("Called droplets are larger, as doublets should be.", text)
+                      : warning("calls no larger", "Called droplets are hardly larger than the rest.",
+                                text + " Doublets are larger on most protocols, so some calls may be poor or "
+                                       "intermediate cells."));
+}
 
 /// By the share of synthetic doublets that are caught.
 void add_sensitivity(Findings& findings, const CaptureFigures& figures, const RateEstimate& estimate,
@@ -331,10 +316,10 @@ std::vector<Finding> findings_of(const CallResult& result, const SampleResult& s
     const CaptureFigures figures = figures_of(result, sample);
     Findings findings = findings_of(figures);
     if (figures.cells == 0) return findings;
-    CallInspector inspector(result.calls, sample, findings);
-    inspector.inspect_clusters();
-    inspector.inspect_pairs(figures.doublets);
-    inspector.inspect_depths();
+    const auto of_cluster = tally_clusters(result.calls, sample);
+    add_clusters(findings, sample, of_cluster);
+    add_pairs(findings, result.calls, sample, of_cluster, figures.doublets);
+    add_depths(findings, result.calls, sample);
     add_evidence(findings, sample);
     if (figures.estimate && sample.synthetic_caught)
         add_sensitivity(findings, figures, *figures.estimate, *sample.synthetic_caught);

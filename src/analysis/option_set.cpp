@@ -147,13 +147,9 @@ std::string OptionSet::text(Text name, Text help, Text usual) {
 }
 
 std::set<std::size_t> OptionSet::pick(Text name, Type type, Words words, Text help, Text usual) {
-    const Value given = declare({std::string(name),
-                                 type,
-                                 std::string(help),
-                                 value_of(usual),
-                                 {},
-                                 {},
-                                 Texts(words.begin(), words.end())});
+    const Texts choices(words.begin(), words.end());
+    const Value given =
+        declare({std::string(name), type, std::string(help), value_of(usual), {}, {}, choices});
     std::string typed = plain(given, name).value_or(std::string(usual));
     std::set<std::size_t> picked;
     if (type == Type::list) {
