@@ -57,14 +57,6 @@ Labels donor_truth(std::span<const std::array<std::size_t, 2>> donors, bool tagg
     return Labels::from_texts(texts);
 }
 
-void TruthBuilder::add_singlet(std::string_view cluster) {
-    add("singlet", "singlet", cluster, "");
-}
-
-void TruthBuilder::add_transitional(std::string_view cluster, std::string parents) {
-    add("singlet", "transitional", cluster, std::move(parents));
-}
-
 void TruthBuilder::add_doublet(std::string_view major, std::string_view minor, std::string parents) {
     const char* known_kind = major == minor ? "homotypic" : "heterotypic";
     add("doublet", major.empty() || minor.empty() ? "doublet" : known_kind, major, std::move(parents));
@@ -79,12 +71,8 @@ void TruthBuilder::add(std::string_view label, std::string_view kind, std::strin
 }
 
 Truth TruthBuilder::finish() const {
-    return {Labels::from_texts(labels_),
-            Labels::from_texts(kinds_),
-            Labels::from_texts(clusters_),
-            Labels::from_texts(parents_),
-            {},
-            {}};
+    return {Labels::from_texts(labels_), Labels::from_texts(kinds_), Labels::from_texts(clusters_),
+            Labels::from_texts(parents_)};
 }
 
 }  // namespace untwin

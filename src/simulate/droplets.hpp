@@ -30,8 +30,10 @@ namespace untwin {
 /// Collects the truth, droplet by droplet.
 class TruthBuilder {
 public:
-    void add_singlet(std::string_view cluster);
-    void add_transitional(std::string_view cluster, std::string parents);
+    void add_singlet(std::string_view cluster) { add("singlet", "singlet", cluster, ""); }
+    void add_transitional(std::string_view cluster, std::string parents) {
+        add("singlet", "transitional", cluster, std::move(parents));
+    }
     /// `major` is the cluster of the larger parent. An empty cluster is not known.
     void add_doublet(std::string_view major, std::string_view minor, std::string parents);
 

@@ -20,14 +20,20 @@ struct Truth {
     /// What a doublet or a transitional cell is made of, as `first+second`.
     Labels parents;
     /// The droplet's capture; without codes where there is only one.
-    Labels sample;
+    Labels sample = {};
     /// As genotypes would tell it: `doublet` for cells of two donors only. Without codes where there is no
     /// pool.
-    Labels donor;
+    Labels donor = {};
 
     [[nodiscard]] bool is_doublet(std::size_t cell) const { return label.of(cell) == "doublet"; }
     /// The members above that have codes, each with its name.
-    [[nodiscard]] std::vector<std::pair<std::string, const Labels*>> columns() const;
+    [[nodiscard]] std::vector<std::pair<std::string, const Labels*>> columns() const {
+        std::vector<std::pair<std::string, const Labels*>> named{
+            {"label", &label}, {"kind", &kind}, {"cluster", &cluster}, {"parents", &parents}};
+        if (!sample.codes.empty()) named.emplace_back("sample", &sample);
+        if (!donor.codes.empty()) named.emplace_back("donor", &donor);
+        return named;
+    }
 
     bool operator==(const Truth&) const = default;
 };
