@@ -136,8 +136,8 @@ CallResult call_doublets(std::shared_ptr<const Capture> input, CallOptions optio
         call_samples(result.samples, plan, workplace, comm, progress);
     } else if (plan.captures == 1) {
         SampleResult& sample = result.samples[0];
-        const auto shard_of = [&](const SparseCells& cells) {
-            const Shard all = Shard::view(comm, cells);
+        const auto shard_of = [&](const PackedCells& cells) {
+            const Shard all(comm, cells);
             return all.total_cells() <= sample.cells.size() ? all : all.select(sample.cells);
         };
         const Shard genes = shard_of(capture.cells);

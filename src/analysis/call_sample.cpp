@@ -3,14 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "analysis/input_checks.hpp"
 #include "analysis/scoring.hpp"
-#include "base/range.hpp"
+#include "base/parallel.hpp"
 #include "methods/cluster/communities.hpp"
 #include "methods/decon/full_matrix.hpp"
 #include "methods/decon/rescue.hpp"
 #include "methods/scored/input/peak_groups.hpp"
+#include "numeric/graph/umap.hpp"
 
 namespace untwin {
 namespace {
@@ -30,39 +32,69 @@ public:
     void run(const EvidenceCounts& counts) {
         const bool has_genes = plan_.evidence.uses(Evidence::genes);
         sample_.display.cells = display_cells(sample_.cells.size(), plan_.captures, options_.seed);
-        if (!plan_.clusters) cluster();
-        if (has_genes) describe_clusters();
-        if (plan_.method == Method::scored)
-            score_sample(sample_, has_genes ? &shard_ : nullptr, counts, plan_, progress_);
-        if (has_genes) deconvolve();
+        std::promise<void> promise;
+        const std::shared_future<void> clustered = promise.get_future();
+        const auto clusters = [&]() -> const Labels& {
+            clustered.get();
+            return sample_.clusters;
+        };
+        const auto branch = [&](std::size_t number) {
+            if (number == 0) return follow_clusters(has_genes, std::move(promise));
+            score_sample(sample_, has_genes ? &shard_ : nullptr, counts, plan_, clusters);
+        };
+        // Their loops are short, so threads that take a branch each seldom wait for each other.
+        const std::size_t branches = plan_.method == Method::scored ? 2 : 1;
+        if (shard_.comm().size() == 1 && captures_at_once(sample_.cells.size()) > 1) {
+            side_by_side(branches, branch);
+        } else {
+            for (std::size_t number = 0; number < branches; ++number) branch(number);
+        }
+        std::ranges::move(notes_, std::back_inserter(sample_.notes));
         if (plan_.method == Method::doubletdecon) sample_.problem = sample_.decon_problem;
         if (options_.no_report) return;
         progress_.start("cells for the report");
         collect_expression(sample_.display, expression_, display_genes(sample_, plan_.capture.gene_names));
-        if (plan_.clusters) map_cells();
     }
 
 private:
+    /// All steps but scoring, whose stage is then what is left of it. A failure breaks the promise.
+    void follow_clusters(bool has_genes, std::promise<void> clustered) {
+        if (!plan_.clusters) cluster();
+        clustered.set_value();
+        if (has_genes) describe_clusters();
+        if (has_genes) deconvolve();
+        if (plan_.clusters) {
+            map_cells([&](std::span<const CellId> cells) {
+                return fit_cluster_space(expression_, community_options()).locate(expression_, cells);
+            });
+        }
+        if (plan_.method == Method::scored) progress_.start("scoring");
+    }
+
+    [[nodiscard]] CommunityOptions community_options() const {
+        return {.resolution = options_.resolution, .seed = options_.seed};
+    }
+
     /// The last rank lays out the map while the root finds communities.
     void cluster() {
         progress_.start("embedding");
-        const auto links = link_landmarks(space(), shard_.comm());
-        if (!options_.no_report) map_cells();
-        progress_.start("clustering");
-        sample_.clusters = find_clusters(expression_, space(), links,
-                                         {.resolution = options_.resolution, .seed = options_.seed});
+        const Table<float> places = fit_cluster_space(expression_, community_options())
+                                        .locate(expression_, indices_of({0, shard_.cells().size()}));
+        sample_.clusters = find_clusters(shard_, places, community_options(), [&] {
+            map_cells([&](std::span<const CellId> cells) { return select_rows(places, cells); });
+            progress_.start("clustering");
+        });
     }
 
-    void map_cells() {
+    /// `locate` gives the coordinates of some of this rank's cells.
+    void map_cells(const std::function<Table<float>(std::span<const CellId>)>& locate) {
+        if (options_.no_report) return;
         progress_.start("map");
         Display& display = sample_.display;
         take_own_map(display, plan_.capture.umap, select_items(sample_.cells, display.cells));
-        if (!display.own_map) lay_out_map(display, expression_, space(), options_.seed);
-    }
-
-    const CellSpace& space() {
-        if (!space_) space_ = fit_cell_space(expression_, {.seed = options_.seed});
-        return *space_;
+        if (display.own_map) return;
+        display.map = umap(gather_all(shard_.comm(), locate(shard_.local_indices(display.cells))),
+                           community_options().components, {.seed = options_.seed}, shard_.comm());
     }
 
     /// Markers and findDoubletClusters, from one pass over the values.
@@ -98,7 +130,7 @@ private:
     void deconvolve() {
         progress_.start("marker expression");
         if (plan_.cell_cycle_genes) {
-            sample_.notes.push_back(
+            notes_.push_back(
                 fmt::format("{}: {}", sample_.name,
                             remove_cell_cycle(sample_.markers, plan_.capture, *plan_.cell_cycle_genes)));
         }
@@ -108,7 +140,7 @@ private:
         std::vector<CellId> usable;
         for (std::size_t at = 0, cell = shard_.owned().begin; at < shard_.cells().size(); ++at, ++cell) {
             if (sample_.clusters.codes[cell] != Labels::missing &&
-                !is_flat(input.markers.cells()[at], genes.size()))
+                !is_flat(input.markers.cells().plain()[at], genes.size()))
                 usable.push_back(static_cast<CellId>(cell));
         }
         usable = shard_.comm().gather_all(usable);
@@ -142,7 +174,7 @@ private:
             return;
         }
         if (const std::size_t fits = sample_.decon->unconverged_fits; fits > 0) {
-            sample_.notes.push_back(
+            notes_.push_back(
                 fmt::format("{}: {} deconvolutions stopped short of the best fit", sample_.name, fits));
         }
     }
@@ -170,7 +202,7 @@ private:
         const Comm& comm = shard_.comm();
         const auto& names = plan_.capture.gene_names;
         if (!options_.full.empty())
-            return find_unique_genes_in(options_.full, decon_barcodes(), grouping, comm, sample_.notes);
+            return find_unique_genes_in(options_.full, decon_barcodes(), grouping, comm, notes_);
         if (!options_.rescues_on_all_genes()) {
             return {find_unique_genes({markers, {}}, grouping), select_items(names, marker_genes),
                     comm.share(marker_genes.size()).size()};
@@ -189,11 +221,19 @@ private:
     const CallOptions& options_;
     Progress& progress_;
     Expression expression_;
-    std::optional<CellSpace> space_;
+    /// They follow those of scoring, whichever branch ends first.
+    std::vector<std::string> notes_;
     std::vector<std::int32_t> doublet_clusters_;
 };
 
 }  // namespace
+
+std::size_t captures_at_once(std::size_t cells) {
+    // More would take much memory, and a large capture keeps all threads busy by itself.
+    constexpr std::size_t most_captures = 4;
+    constexpr std::size_t most_cells = 40'000;
+    return std::clamp<std::size_t>(most_cells / (cells + 1), 1, std::min(most_captures, thread_count()));
+}
 
 void call_sample(SampleResult& sample, const Shard& genes, const Shard& others, const CallPlan& plan,
                  Progress& progress) {
@@ -221,7 +261,8 @@ void call_sample(SampleResult& sample, const Shard& genes, const Shard& others, 
     } else {
         sample.totals.clear();
         sample.clusters.codes.resize(cells, Labels::missing);
-        score_sample(sample, nullptr, counts, plan, progress);
+        progress.start("scoring");
+        score_sample(sample, nullptr, counts, plan, {});
     }
     progress.finish();
 }

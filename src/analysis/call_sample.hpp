@@ -75,6 +75,9 @@ struct SampleResult {
     [[nodiscard]] std::size_t loaded_cells() const { return cells.size() - (score ? score->near_empty : 0); }
 };
 
+/// How many captures of so many cells this process works on at once.
+[[nodiscard]] std::size_t captures_at_once(std::size_t cells);
+
 /// Fills in `sample`, which comes with its name, cells and totals. `genes` and `others` hold those cells, on
 /// any group of ranks, and nothing else is changed. `others` has none where the capture has only genes.
 /// Collective.

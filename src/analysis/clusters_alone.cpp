@@ -13,7 +13,7 @@ void keep_listed_genes(Capture& capture, const TextTable& list, std::vector<std:
         if (gene >= 0) listed.insert(static_cast<GeneId>(gene));
     }
     const std::vector genes(listed.begin(), listed.end());
-    capture.cells = select_genes(capture.cells, genes);
+    capture.cells = packed_copy(select_genes(capture.cells, genes));
     capture.gene_names = select_items(capture.gene_names, genes);
 }
 
@@ -57,7 +57,7 @@ CallResult find_doublet_clusters(Capture capture, const ClusterOptions& options,
                         sample.clusters.names.size()));
     }
     const ClusterStatistics statistics =
-        cluster_statistics(Shard::view(comm, capture.cells), sample.totals, sample.clusters);
+        cluster_statistics(Shard(comm, capture.cells), sample.totals, sample.clusters);
     sample.here.genes = statistics.genes_here;
 
     progress.start("findDoubletClusters");

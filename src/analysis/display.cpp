@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "analysis/call_sample.hpp"
-#include "numeric/graph/umap.hpp"
 
 namespace untwin {
 namespace {
@@ -105,13 +104,6 @@ void take_own_map(Display& display, const Table<float>& places, std::span<const 
     auto map = select_rows(places, barcodes);
     display.own_map = std::ranges::all_of(map.values(), [](float value) { return std::isfinite(value); });
     if (display.own_map) display.map = std::move(map);
-}
-
-void lay_out_map(Display& display, const Expression& expression, const CellSpace& space, std::uint64_t seed) {
-    const Shard& shard = expression.shard;
-    const auto coordinates =
-        gather_all(shard.comm(), space.locate(expression, shard.local_indices(display.cells)));
-    display.map = umap(coordinates, space.components, {.seed = seed}, shard.comm());
 }
 
 }  // namespace untwin

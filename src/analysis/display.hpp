@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "methods/cluster/cell_space.hpp"
+#include "numeric/linalg/expression.hpp"
 
 namespace untwin {
 
@@ -51,8 +51,5 @@ void collect_expression(Display& display, const Expression& expression, std::spa
 
 /// Takes the input's own UMAP if that places all the displayed cells, which are its rows `barcodes`.
 void take_own_map(Display& display, const Table<float>& places, std::span<const CellId> barcodes);
-
-/// Collective, but the other ranks return while the last is still at work.
-void lay_out_map(Display& display, const Expression& expression, const CellSpace& space, std::uint64_t seed);
 
 }  // namespace untwin

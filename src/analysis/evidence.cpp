@@ -8,6 +8,7 @@
 
 #include "analysis/call_sample.hpp"
 #include "base/text.hpp"
+#include "data/cell_flags.hpp"
 #include "data/value_kind.hpp"
 #include "methods/tags/demultiplex.hpp"
 #include "numeric/cells/gene_filter.hpp"
@@ -16,24 +17,16 @@ namespace untwin {
 namespace {
 
 /// Without a copy where they are all of the features, as the peaks of a Multiome capture are.
-Shard features_of(const SparseCells& cells, std::span<const GeneId> features, const Comm& comm) {
-    return features.size() == cells.gene_count ? Shard::view(comm, cells)
-                                               : Shard(comm, select_genes(cells, features));
+Shard features_of(const PackedCells& cells, std::span<const GeneId> features, const Comm& comm) {
+    return {comm, features.size() == cells.gene_count() ? cells : select_genes(cells, features)};
 }
 
 /// Antibodies and tags are often stored as centred log ratios, even beside raw counts of genes.
 bool holds_counts(const Shard& shard) {
-    const auto& values = shard.cells().values;
-    // Without branches, so that the pass over a capture's peaks is vectorised.
-    std::uint32_t negative = 0;
-    std::uint32_t fractional = 0;
-    for (const float value : values) {
-        constexpr float all_whole = 1U << 23U;
-        negative |= value < 0 ? 1U : 0U;
-        fractional |= ((value + all_whole) - all_whole != value ? 1U : 0U) & (value < all_whole ? 1U : 0U);
-    }
-    if (shard.comm().any(negative != 0)) return false;
-    return !shard.comm().any(fractional != 0) ||
+    const CellFlags flags =
+        shard.cells().is_packed() ? CellFlags() : flags_of({{}, shard.cells().plain().values});
+    if (shard.comm().any(flags.negative)) return false;
+    return !shard.comm().any(flags.fractional) ||
            is_counts(judge_values(shard.cells(), indices_of({0, shard.total_cells()}), shard.comm()));
 }
 

@@ -39,7 +39,7 @@ struct EvidencePlan {
                                          const Labels& samples, const Comm& comm,
                                          std::vector<std::string>& notes);
 
-/// The counts of one capture's cells, for each kind beside genes. Some view the Shard that they came from.
+/// The counts of one capture's cells, for each kind beside genes.
 struct EvidenceCounts {
     std::optional<Shard> peaks;
     std::optional<Shard> antibodies;

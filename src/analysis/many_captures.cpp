@@ -8,7 +8,6 @@
 #include "base/packing.hpp"
 #include "base/parallel.hpp"
 #include "base/ranks/schedule.hpp"
-#include "base/side_by_side.hpp"
 
 namespace untwin {
 
@@ -23,7 +22,7 @@ void pack(auto& walk, Table<T>& table) {
 
 /// For a shard of one rank.
 void pack(auto& walk, Shard& shard) {
-    SparseCells cells = shard.cells();
+    SparseCells cells = shard.cells().unpacked();
     walk.each(cells);
     shard = Shard(Comm(), std::move(cells));
 }
@@ -40,8 +39,8 @@ public:
           workplace_(workplace),
           comm_(comm),
           progress_(progress),
-          genes_(Shard::view(comm, capture_.cells)),
-          others_(Shard::view(comm, capture_.others.cells)) {}
+          genes_(comm, capture_.cells),
+          others_(comm, capture_.others.cells) {}
 
     void run() {
         std::vector<std::size_t> cells;
@@ -138,18 +137,13 @@ private:
         }
     }
 
-    /// The first few of `captures`, which are alike enough to end at about the same time.
+    /// The first few of `captures`.
     [[nodiscard]] std::span<const std::size_t> next_together(std::span<const std::size_t> captures,
                                                              const Comm& group) const {
-        const std::size_t cells = samples_[captures[0]].cells.size();
         // Only one thread may talk to other ranks, or read the file of --full.
-        const std::size_t most = group.size() > 1 || !plan_.options.full.empty()
-                                     ? 1
-                                     : std::min(captures_at_once(cells), captures.size());
-        std::size_t count = 1;
-        while (count < most && 4 * samples_[captures[count]].cells.size() >= 3 * cells) ++count;
-        while (thread_count() % count != 0 && thread_count() < 4 * count) --count;
-        return captures.first(count);
+        if (group.size() > 1 || !plan_.options.full.empty()) return captures.first(1);
+        return captures.first(
+            std::min(captures_at_once(samples_[captures[0]].cells.size()), captures.size()));
     }
 
     /// `fetched` has the values of all of `captures`, or of none.
@@ -180,11 +174,11 @@ private:
     }
 
     void call_one(SampleResult& sample, CellValues values, const Comm& group, Progress& progress) const {
-        call_sample(sample, Shard(group, std::move(values.genes)), Shard(group, std::move(values.others)),
-                    plan_, progress);
+        const Shard genes(group, packed_copy(std::exchange(values.genes, {})));
+        call_sample(sample, genes, Shard(group, std::move(values.others)), plan_, progress);
         if (sample.decon && sample.decon->detail) {
             Shard& markers = sample.decon->detail->markers;
-            markers = Shard(Comm(), gather_all(group, markers.cells()));
+            markers = Shard(Comm(), gather_all(group, markers.cells().plain()));
         }
     }
 
@@ -206,13 +200,6 @@ private:
 };
 
 }  // namespace
-
-std::size_t captures_at_once(std::size_t cells) {
-    // More would take much memory, and a large capture keeps all threads busy by itself.
-    constexpr std::size_t most_captures = 4;
-    constexpr std::size_t most_cells = 40'000;
-    return std::clamp<std::size_t>(most_cells / (cells + 1), 1, std::min(most_captures, most_side_by_side()));
-}
 
 void call_samples(std::span<SampleResult> samples, const CallPlan& plan, const Workplace& workplace,
                   const Comm& comm, Progress& progress) {

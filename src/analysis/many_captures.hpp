@@ -16,9 +16,6 @@ struct Workplace {
     std::function<std::string(std::size_t)> recall = {};
 };
 
-/// How many captures of so many cells a rank calls at the same time, each on a share of its threads.
-[[nodiscard]] std::size_t captures_at_once(std::size_t cells);
-
 /// Fills in the `samples` of a matrix of several, which come as for call_sample. Only those under way have
 /// their values read or copied. Collective.
 void call_samples(std::span<SampleResult> samples, const CallPlan& plan, const Workplace& workplace,

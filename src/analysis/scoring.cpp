@@ -49,15 +49,14 @@ void add_kinds(SampleResult& sample, const Pooling& pooling, const CallPlan& pla
 }  // namespace
 
 void score_sample(SampleResult& sample, const Shard* genes, const EvidenceCounts& counts,
-                  const CallPlan& plan, Progress& progress) {
-    if (counts.tags) progress.start("tags");
+                  const CallPlan& plan, const std::function<const Labels&()>& clusters) {
     const Pooling pooling(sample, counts, plan.evidence, plan.options.seed);
-    progress.start("scoring");
+
     const auto address = [](const std::optional<Shard>& shard) { return shard ? &*shard : nullptr; };
     if (genes != nullptr || counts.peaks) {
         sample.score =
             score_doublets({genes, address(counts.peaks), address(counts.antibodies), pooling.pool()},
-                           sample.clusters, score_options(plan));
+                           clusters, score_options(plan));
     } else if (pooling.pool() != nullptr) {
         sample.score = score_pool(*pooling.pool(), score_options(plan));
     } else {

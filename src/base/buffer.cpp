@@ -21,6 +21,10 @@ void* allocate_bulk(std::size_t bytes) {
     return memory;
 }
 
+void release_bulk(void* memory, std::size_t bytes) noexcept {
+    if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_DONTNEED);
+}
+
 void free_bulk(void* memory, std::size_t bytes) noexcept {
     ::operator delete(memory, alignment_for(bytes));
 }

@@ -10,6 +10,9 @@ namespace untwin {
 [[nodiscard]] void* allocate_bulk(std::size_t bytes);
 void free_bulk(void* memory, std::size_t bytes) noexcept;
 
+/// Gives the system back the whole pages of bulk memory that will not be read again.
+void release_bulk(void* memory, std::size_t bytes) noexcept;
+
 template <class T>
 struct BulkAllocator {
     using value_type = T;

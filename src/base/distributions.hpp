@@ -8,16 +8,26 @@ namespace untwin {
 
 [[nodiscard]] double normal_quantile(double probability);
 
-/// The squared t whose two-sided p-value is `p`.
-[[nodiscard]] double t_squared_at(double p, double df);
-
 [[nodiscard]] double f_quantile(double probability, double numerator_df, double denominator_df);
 
 /// Tukey's q. Above 25,000 degrees of freedom it is the value for infinity, as in R.
 [[nodiscard]] double studentized_range_quantile(double probability, std::size_t groups, double df);
 
+struct TStatistic {
+    double t_squared = 0;
+    double df = 0;
+};
+
 /// The natural logarithm of the two-sided p-value of Student's t, exact where the p-value itself underflows.
-[[nodiscard]] double log_t_test_p(double t_squared, double df);
+[[nodiscard]] double log_t_test_p(TStatistic test);
+
+struct Bounds {
+    double low = 0;
+    double high = 0;
+};
+
+/// Of those p-values, many times faster. From 20 degrees of freedom on they are within 1e-8 or 0.0005%.
+[[nodiscard]] std::vector<Bounds> t_test_p_bounds(std::span<const TStatistic> tests);
 
 /// The chance of `hits` or more marked items among `draws` from `population` items of which `marked` are
 /// marked.

@@ -6,11 +6,8 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <stdexcept>
-#include <thread>
-#include <utility>
 
-#include "base/side_by_side.hpp"
+#include <utility>
 
 namespace untwin {
 namespace {
@@ -23,6 +20,10 @@ thread_local std::size_t index_in_loop = 0;
 /// Zero until some are chosen.
 thread_local std::size_t threads_chosen = 0;
 thread_local std::function<void()> before_each_loop;
+/// Of side_by_side, whose threads take on tasks of each other's loops when they are idle.
+thread_local bool in_team = false;
+
+struct OtherJobFailed : std::exception {};
 
 }  // namespace
 
@@ -60,12 +61,12 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
     std::mutex failure_lock;
     std::size_t failed_index = count;
     std::exception_ptr failure;
-#pragma omp parallel num_threads(threads)
-    {
+    const auto work = [&](std::size_t worker) {
         threads_in_loop = threads;
-        index_in_loop = static_cast<std::size_t>(omp_get_thread_num());
+        index_in_loop = worker;
         for (std::size_t index = next++; index < count; index = next++) {
             try {
+                if (worker > 0 && before_each_loop) before_each_loop();
                 body(index);
             } catch (...) {
                 next = count;
@@ -78,40 +79,54 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
         }
         threads_in_loop = 0;
         index_in_loop = 0;
+    };
+    if (in_team) {
+        for (std::size_t worker = 1; worker < std::min(threads, count); ++worker) {
+#pragma omp task default(shared) firstprivate(worker)
+            work(worker);
+        }
+        work(0);
+#pragma omp taskwait
+    } else {
+#pragma omp parallel num_threads(threads)
+        work(static_cast<std::size_t>(omp_get_thread_num()));
     }
     if (failure) std::rethrow_exception(failure);
 }
 
-std::size_t most_side_by_side() {
-    // Where OpenMP binds its threads to cores, those of all jobs would get the same ones.
-    return omp_get_proc_bind() == omp_proc_bind_false ? thread_count() : 1;
-}
-
 void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job) {
     const std::size_t threads = thread_count();
+    if (count == 1 || threads == 1 || in_team) {
+        for (std::size_t index = 0; index < count; ++index) job(index);
+        return;
+    }
     std::vector<std::exception_ptr> failures(count);
-    std::atomic<bool> first_failed = false;
-    const auto run = [&](std::size_t index) {
-        const std::size_t before = std::exchange(threads_chosen, even_share(threads, index, count).size());
-        try {
-            job(index);
-        } catch (...) {
-            failures[index] = std::current_exception();
-        }
-        threads_chosen = before;
-    };
+    std::atomic<bool> failed = false;
+    std::atomic<std::size_t> next = 1;
+#pragma omp parallel num_threads(threads)
     {
-        std::vector<std::jthread> others;
-        for (std::size_t index = 1; index < count; ++index) {
-            others.emplace_back([&, index] {
-                before_each_loop = [&] {
-                    if (first_failed) throw std::runtime_error("the first job failed");
-                };
-                run(index);
-            });
+        const bool is_caller = omp_get_thread_num() == 0;
+        const std::size_t threads_before = std::exchange(threads_chosen, threads);
+        const auto poll = before_each_loop;
+        before_each_loop = [&] {
+            if (poll) poll();
+            if (failed) throw OtherJobFailed();
+        };
+        in_team = true;
+        for (std::size_t index = is_caller ? 0 : next++; index < count; index = next++) {
+            try {
+                job(index);
+            } catch (const OtherJobFailed&) {
+                break;
+            } catch (...) {
+                failures[index] = std::current_exception();
+                if (index == 0) failed = true;
+            }
         }
-        run(0);
-        first_failed = failures[0] != nullptr;
+#pragma omp barrier
+        in_team = false;
+        before_each_loop = poll;
+        threads_chosen = threads_before;
     }
     for (const auto& failure : failures) {
         if (failure) std::rethrow_exception(failure);

@@ -35,7 +35,12 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& bod
 /// The same for consecutive ranges of `grain` indices. The ranges do not depend on the number of threads.
 void parallel_ranges(std::size_t count, std::size_t grain, const std::function<void(Range)>& body);
 
-/// The calling thread's number, under thread_count().
+/// Calls `job` for each index under `count`, at once as far as there are threads, and else in order. Idle
+/// threads help with the jobs' loops. The first job stays on the calling thread, and its exception ends the
+/// others too. That of the lowest index is rethrown.
+void side_by_side(std::size_t count, const std::function<void(std::size_t)>& job);
+
+/// The calling thread's number in its loop, under thread_count().
 [[nodiscard]] std::size_t thread_index();
 
 /// Scratch space for one loop: each thread makes its own `T` when it first asks.

@@ -9,7 +9,7 @@
 
 #include "base/ranks/comm.hpp"
 #include "numeric/cells/labels.hpp"
-#include "numeric/cells/sparse_cells.hpp"
+#include "numeric/cells/packed_cells.hpp"
 #include "numeric/cells/table.hpp"
 #include "untwin/counts.hpp"
 
@@ -41,7 +41,7 @@ struct OtherFeatures {
     std::vector<std::string> names;
     std::vector<std::string> ids;
     std::vector<std::string> types;
-    SparseCells cells;
+    PackedCells cells;
 };
 
 /// Of some cells. `others` has no cells where the input has no such features.
@@ -113,7 +113,7 @@ struct Capture : Provenance, Annotations {
 
     ValueKind kind = ValueKind::counts;
     /// They follow those of the rank before. Of a file, they are Comm::share(barcodes.size()).
-    SparseCells cells;
+    PackedCells cells;
     /// Of the same cells, where `others.names` is not empty.
     OtherFeatures others;
     /// Of the same cells, in their order; only where `kind` is `counts`.

@@ -21,6 +21,8 @@ namespace {
 
 constexpr std::size_t cells_per_task = 128;
 constexpr std::size_t barcodes_per_task = 16384;
+/// Of a batch of cells, which should stay in the cache from reading to packing.
+constexpr std::uint64_t values_per_thread = std::uint64_t{1} << 20U;
 
 /// Sorts the entries of a cell in time linear in their number, given that most genes have at most one.
 class EntrySorter {
@@ -73,6 +75,18 @@ void close_gaps(SparseCells& cells, std::span<const std::uint32_t> lengths) {
     cells.offsets.back() = to;
     cells.genes.resize(to);
     cells.values.resize(to);
+}
+
+/// Hands over the cells in batches of about `most_values`, whose memory goes as they do.
+void in_batches(SparseCells cells, std::uint64_t most_values, const std::function<void(SparseCells)>& use) {
+    const std::size_t batches = cells.nonzeros() / most_values + 1;
+    if (batches == 1) return use(std::move(cells));
+    for (std::size_t batch = 0; batch < batches; ++batch) {
+        const Range range = even_share(cells.size(), batch, batches);
+        use(select_cells(cells, indices_of(range)));
+        release_bulk(cells.genes.data(), cells.offsets[range.end] * sizeof(GeneId));
+        release_bulk(cells.values.data(), cells.offsets[range.end] * sizeof(float));
+    }
 }
 
 std::string place_of_cell(const Capture& capture, std::size_t cell) {
@@ -199,11 +213,33 @@ std::uint64_t check_barcodes(Capture& capture, const ReadOptions& options) {
     return XXH3_64bits(hashes.data(), hashes.size() * sizeof(std::uint64_t));
 }
 
-Checked check_capture(Capture capture, std::vector<std::string> feature_types, std::size_t first,
+Checked check_capture(Capture capture, std::vector<std::string> feature_types, const RawCells& raw,
                       const ReadOptions& options, std::optional<std::uint64_t> barcodes_checksum) {
     const std::uint64_t checksum = barcodes_checksum ? *barcodes_checksum : check_barcodes(capture, options);
-    const CellFacts facts = check_cells(capture.cells, first, capture.gene_names, refusal_for(capture));
-    set_other_features_aside(capture, std::move(feature_types), options);
+    const std::vector<std::string> features = capture.gene_names;
+    const FeatureSplit split = set_other_features_aside(capture, std::move(feature_types), options);
+    const std::uint64_t batch_values = values_per_thread * std::min<std::size_t>(thread_count(), 16);
+    const std::size_t reads = raw.least_read ? raw.values / std::max(batch_values, *raw.least_read) + 1 : 1;
+    CellFacts facts;
+    std::vector<CellPacker> packers;
+    for (std::size_t read = 0; read < reads; ++read) {
+        const Range part = even_share(raw.cells.size(), read, reads);
+        SparseCells cells = raw.read({raw.cells.begin + part.begin, raw.cells.begin + part.end});
+        facts.add(check_cells(cells, raw.cells.begin + part.begin, features, refusal_for(capture)));
+        for (const auto* kept : {&split.genes, &split.others}) {
+            if (read == 0)
+                packers.emplace_back(kept->size(), kept->empty() ? 0
+                                                   : reads == 1  ? cells.nonzeros()
+                                                                 : raw.most_values);
+        }
+        in_batches(std::move(cells), 2 * batch_values, [&](SparseCells batch) {
+            const CellValues values = split.apply(std::move(batch));
+            packers[0].append(values.genes);
+            packers[1].append(values.others);
+        });
+    }
+    capture.cells = std::move(packers[0]).finish();
+    capture.others.cells = std::move(packers[1]).finish();
     return {std::move(capture), facts, checksum};
 }
 

@@ -36,10 +36,22 @@ using CellRefusal = std::function<void(std::size_t cell, std::string_view proble
 [[nodiscard]] CellFacts check_cells(SparseCells& cells, std::size_t first,
                                     std::span<const std::string> features, const CellRefusal& refuse);
 
-/// Checks the capture's cells, and its barcodes unless their checksum is given. Then sets the features that
-/// are no genes aside.
+/// This rank's cells as the input has them.
+struct RawCells {
+    /// Among those of all ranks.
+    Range cells;
+    /// The number of their values, about, and one that it is unlikely to exceed.
+    std::uint64_t values = 0;
+    std::uint64_t most_values = 0;
+    /// Whether `read` may be asked for one part after another, and then for at least how many values.
+    std::optional<std::uint64_t> least_read = {};
+    std::function<SparseCells(Range)> read = {};
+};
+
+/// Checks the capture's barcodes unless their checksum is given. Then reads and checks its cells a batch at a
+/// time, sets the features that are no genes aside, and packs both.
 [[nodiscard]] Checked check_capture(Capture capture, std::vector<std::string> feature_types,
-                                    std::size_t first, const ReadOptions& options,
+                                    const RawCells& raw, const ReadOptions& options,
                                     std::optional<std::uint64_t> barcodes_checksum = {});
 
 /// Judges the values of all ranks, and refuses negative counts. Collective.

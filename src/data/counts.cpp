@@ -28,11 +28,12 @@ std::size_t length_of(const Array& array) {
 
 /// An index that does not fit becomes one that is out of any range.
 template <class To>
-void convert(const Array& array, std::span<To> out) {
-    const auto copy = [&]<class From>(std::span<const From> items) {
+void convert(const Array& array, std::size_t first, std::span<To> out) {
+    const auto copy = [&]<class From>(std::span<const From> all) {
+        const auto items = all.subspan(first);
         require(std::is_integral_v<From> || !std::is_integral_v<To> || out.empty(),
                 "offsets and indices must be integers");
-        parallel_ranges(out.size(), 1U << 20U, [&](Range range) {
+        parallel_ranges(out.size(), 1U << 17U, [&](Range range) {
             for (std::size_t at = range.begin; at < range.end; ++at) {
                 if constexpr (!std::is_integral_v<To>) {
                     out[at] = static_cast<To>(items[at]);
@@ -63,45 +64,75 @@ SparseCells dense_runs(std::span<const Number> values, std::size_t runs, std::si
     return sparse;
 }
 
-enum class Extent : std::uint8_t { sample, whole };
-
 /// A run for each cell, or each feature, as the matrix has them.
-SparseCells runs_of(const Matrix& matrix, Extent extent) {
-    const bool by_cell = matrix.order == Matrix::Order::by_cell;
-    const std::size_t runs = by_cell ? matrix.cells : matrix.features;
-    const std::size_t width = by_cell ? matrix.features : matrix.cells;
-    if (length_of(matrix.offsets) == 0) {
-        require(length_of(matrix.values) == runs * width,
-                "a matrix without offsets must have a value for each cell and feature");
-        const std::size_t taken = extent == Extent::whole ? runs : std::min(runs, dense_cells_sampled);
-        return std::visit([&](auto values) { return dense_runs(values, taken, width); }, matrix.values);
+class Runs {
+public:
+    explicit Runs(const Matrix& matrix)
+        : matrix_(matrix),
+          by_cell_(matrix.order == Matrix::Order::by_cell),
+          count_(by_cell_ ? matrix.cells : matrix.features),
+          width_(by_cell_ ? matrix.features : matrix.cells),
+          offsets_(length_of(matrix.offsets)) {
+        if (offsets_.empty()) {
+            require(length_of(matrix.values) == count_ * width_,
+                    "a matrix without offsets must have a value for each cell and feature");
+            return;
+        }
+        require(offsets_.size() == count_ + 1,
+                "offsets must be one more than the cells, or features, that they part");
+        convert(matrix.offsets, 0, std::span(offsets_));
+        require(offsets_.front() == 0 && std::ranges::is_sorted(offsets_),
+                "offsets must start at 0 and never fall");
+        require(offsets_.back() == length_of(matrix.values) && offsets_.back() == length_of(matrix.indices),
+                "the last offset must be the length of the values and of the indices");
     }
-    require(length_of(matrix.offsets) == runs + 1,
-            "offsets must be one more than the cells, or features, that they part");
-    SparseCells sparse{width, std::vector<std::uint64_t>(runs + 1), {}, {}};
-    auto& offsets = sparse.offsets;
-    convert(matrix.offsets, std::span(offsets));
-    require(offsets.front() == 0 && std::ranges::is_sorted(offsets),
-            "offsets must start at 0 and never fall");
-    require(offsets.back() == length_of(matrix.values) && offsets.back() == length_of(matrix.indices),
-            "the last offset must be the length of the values and of the indices");
-    if (extent == Extent::sample)
-        offsets.erase(std::lower_bound(offsets.begin(), offsets.end() - 1, values_sampled) + 1,
-                      offsets.end());
-    sparse.genes.resize(offsets.back());
-    sparse.values.resize(offsets.back());
-    convert(matrix.indices, std::span(sparse.genes));
-    convert(matrix.values, std::span(sparse.values));
-    return sparse;
-}
 
-SparseCells cells_of(const Matrix& matrix) {
-    SparseCells runs = runs_of(matrix, Extent::whole);
-    if (matrix.order == Matrix::Order::by_cell) return runs;
-    require(std::ranges::all_of(runs.genes, [&](CellId cell) { return cell < matrix.cells; }),
-            "an index is out of range for the cells");
-    return transposed(runs);
-}
+    [[nodiscard]] SparseCells sample() const {
+        if (offsets_.empty()) return read({0, std::min(count_, dense_cells_sampled)});
+        return read({0, static_cast<std::size_t>(
+                            std::lower_bound(offsets_.begin(), offsets_.end() - 1, values_sampled) -
+                            offsets_.begin())});
+    }
+
+    [[nodiscard]] SparseCells cells() const {
+        SparseCells runs = read({0, count_});
+        if (by_cell_) return runs;
+        require(std::ranges::all_of(runs.genes, [&](CellId cell) { return cell < matrix_.cells; }),
+                "an index is out of range for the cells");
+        return transposed(runs);
+    }
+
+    /// The cells, of which the first is `first` among those of all ranks. They view this object.
+    [[nodiscard]] RawCells raw(std::size_t first) const {
+        const Range mine{first, first + matrix_.cells};
+        if (!by_cell_ || offsets_.empty()) return {mine, 0, 0, {}, [this](Range) { return cells(); }};
+        return {mine, offsets_.back(), offsets_.back(), 0, [this, first](Range part) {
+                    return read({part.begin - first, part.end - first});
+                }};
+    }
+
+private:
+    [[nodiscard]] SparseCells read(Range runs) const {
+        if (offsets_.empty())
+            return std::visit([&](auto values) { return dense_runs(values, runs.end, width_); },
+                              matrix_.values);
+        SparseCells sparse{width_, {}, {}, {}};
+        for (std::size_t run = runs.begin; run <= runs.end; ++run)
+            sparse.offsets.push_back(offsets_[run] - offsets_[runs.begin]);
+        sparse.genes.resize(sparse.nonzeros());
+        sparse.values.resize(sparse.nonzeros());
+        convert(matrix_.indices, offsets_[runs.begin], std::span(sparse.genes));
+        convert(matrix_.values, offsets_[runs.begin], std::span(sparse.values));
+        return sparse;
+    }
+
+    const Matrix& matrix_;
+    bool by_cell_;
+    std::size_t count_;
+    std::size_t width_;
+    /// Empty for a dense matrix, which is read from its start.
+    std::vector<std::uint64_t> offsets_;
+};
 
 /// Collective.
 std::size_t find_layer(std::span<const Matrix> matrices, const std::string& wanted, Capture& capture,
@@ -114,7 +145,7 @@ std::size_t find_layer(std::span<const Matrix> matrices, const std::string& want
         return static_cast<std::size_t>(std::ranges::find(layers, name, &Layer::name) - layers.begin());
     };
     const auto first_cells = [&](const std::string& name) {
-        return comm.all_or_none([&] { return runs_of(matrices[place_of(name)], Extent::sample); });
+        return comm.all_or_none([&] { return Runs(matrices[place_of(name)]).sample(); });
     };
     capture.matrix = find_counts(capture.path, layers, "X", wanted, first_cells, comm, capture.notes);
     return place_of(capture.matrix);
@@ -155,8 +186,10 @@ Capture with_matrix(Capture capture, const Matrix& matrix, std::size_t cells, co
             capture.is_text = true;
             capture.gene_clusters = Labels::from_texts(groups);
         }
-        capture.cells = values ? std::move(*values) : cells_of(matrix);
-        return check_capture(std::move(capture), std::move(types), first, options);
+        const Runs runs(matrix);
+        RawCells raw = runs.raw(first);
+        if (values) raw = {raw.cells, 0, 0, {}, [&](Range) { return std::move(*values); }};
+        return check_capture(std::move(capture), std::move(types), raw, options);
     };
     return judge_capture(comm.all_or_none(check), comm);
 }
@@ -194,11 +227,12 @@ std::vector<std::string> feature_types_of(const Matrix& matrix) {
 void add_if_counts(Capture& capture, const Matrix& modality, const Comm& comm) {
     SparseCells values = comm.all_or_none([&] {
         require(modality.cells == capture.cells.size(), "all matrices must have the same cells");
-        return cells_of(modality);
+        return Runs(modality).cells();
     });
     std::ranges::replace_if(
         values.values, [](float value) { return std::isnan(value); }, 0.0F);
-    if (!is_counts(judge_values(values, indices_of({0, capture.barcodes.size()}), comm)))
+    if (!is_counts(
+            judge_values(PackedCells::view_of(values), indices_of({0, capture.barcodes.size()}), comm)))
         return capture.notes.push_back(fmt::format("{} holds no raw counts, and is left out", modality.name));
     Capture more;
     more.path = fmt::format("{}, {}", capture.path.string(), modality.name);

@@ -77,12 +77,8 @@ bool are_feature_types(std::span<const std::string> types) {
 
 CellValues FeatureSplit::apply(SparseCells cells) const {
     if (others.empty()) return {std::move(cells), {}};
-    // Only the part with fewer features is copied: antibodies and tags beside genes, or genes beside peaks.
-    const bool more_genes = genes.size() > others.size();
-    SparseCells lesser = select_genes(cells, more_genes ? others : genes);
-    SparseCells greater = keep_genes(std::move(cells), more_genes ? genes : others);
-    if (more_genes) return {std::move(greater), std::move(lesser)};
-    return {std::move(lesser), std::move(greater)};
+    const PackedCells all(std::move(cells));
+    return {select_genes(all, genes), select_genes(all, others)};
 }
 
 FeatureSplit set_other_features_aside(Capture& capture, std::vector<std::string> types,
@@ -107,10 +103,8 @@ FeatureSplit set_other_features_aside(Capture& capture, std::vector<std::string>
                         others.size(), other_types));
     }
     if (!others.empty()) {
-        CellValues values = split.apply(std::move(capture.cells));
-        capture.others = {select(capture.gene_names, others), select(capture.gene_ids, others),
-                          select(types, others), std::move(values.others)};
-        capture.cells = std::move(values.genes);
+        capture.others = {
+            select(capture.gene_names, others), select(capture.gene_ids, others), select(types, others), {}};
         for (auto* list : {&capture.gene_names, &capture.gene_ids, &capture.genomes})
             *list = select(*list, genes);
     }
@@ -152,14 +146,16 @@ void add_features(OtherFeatures& features, OtherFeatures more) {
                                 more.ids.empty() ? more.names : more.ids);
     features.names = concatenated(features.names, more.names);
     features.types = concatenated(features.types, more.types);
-    for (GeneId& feature : more.cells.genes) feature += static_cast<GeneId>(features.cells.gene_count);
     SparseCells both{features.names.size(), {0}, {}, {}};
     both.genes.reserve(features.cells.nonzeros() + more.cells.nonzeros());
     both.values.reserve(both.genes.capacity());
+    CellScratch scratch;
     for (std::size_t cell = 0; cell < more.cells.size(); ++cell) {
-        both.push_back(features.cells[cell]);
+        both.push_back(features.cells.view(cell, scratch));
         both.offsets.pop_back();
-        both.push_back(more.cells[cell]);
+        both.push_back(more.cells.view(cell, scratch));
+        for (GeneId& feature : std::span(both.genes).last(more.cells.length(cell)))
+            feature += static_cast<GeneId>(features.cells.gene_count());
     }
     features.cells = std::move(both);
 }

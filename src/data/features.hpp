@@ -17,8 +17,8 @@ struct FeatureSplit {
     [[nodiscard]] CellValues apply(SparseCells cells) const;
 };
 
-/// Moves the features that are not genes to `capture.others`. They are known by their `types`, which may be
-/// none, and by their names.
+/// Moves the names of the features that are not genes to `capture.others`. They are known by their `types`,
+/// which may be none, and by their names.
 FeatureSplit set_other_features_aside(Capture& capture, std::vector<std::string> types,
                                       const ReadOptions& options);
 

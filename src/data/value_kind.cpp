@@ -67,18 +67,20 @@ void tally_cell(std::span<const float> values, Tallies& tallies) {
 
 }  // namespace
 
-ValueKind judge_values(const SparseCells& mine, std::span<const CellId> chosen, const Comm& comm) {
+ValueKind judge_values(const PackedCells& mine, std::span<const CellId> chosen, const Comm& comm) {
     const Range owned = comm.place_of(mine.size());
     std::int64_t nonzeros = 0;
     for (const CellId cell : chosen) {
-        if (owned.contains(cell)) nonzeros += std::ssize(mine[cell - owned.begin].values);
+        if (owned.contains(cell)) nonzeros += static_cast<std::int64_t>(mine.length(cell - owned.begin));
     }
     // Of an unfiltered matrix, enough cells are taken to reach some that are not empty.
     const std::size_t step =
         std::min(chosen.size() / cells_sampled, static_cast<std::size_t>(comm.sum(nonzeros)) / 50'000) + 1;
     Tallies tallies{};
+    CellScratch scratch;
     for (std::size_t at = 0; at < chosen.size(); at += step) {
-        if (owned.contains(chosen[at])) tally_cell(mine[chosen[at] - owned.begin].values, tallies);
+        if (owned.contains(chosen[at]))
+            tally_cell(mine.view(chosen[at] - owned.begin, scratch).values, tallies);
     }
     comm.sum(tallies);
 

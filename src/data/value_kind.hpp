@@ -6,7 +6,7 @@ namespace untwin {
 
 /// Judges the ascending cells `chosen` of all ranks by a sample that does not depend on the ranks. `mine` are
 /// this rank's cells. Collective.
-[[nodiscard]] ValueKind judge_values(const SparseCells& mine, std::span<const CellId> chosen,
+[[nodiscard]] ValueKind judge_values(const PackedCells& mine, std::span<const CellId> chosen,
                                      const Comm& comm);
 
 /// What the values of the ascending cells `chosen`, which are one capture of the matrix, are by themselves.

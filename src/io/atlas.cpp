@@ -26,7 +26,7 @@ CellValues select(CellValues values, std::span<const CellId> chosen) {
 }
 
 std::vector<double> totals_of(const CellValues& values) {
-    return cell_totals(values.genes.gene_count > 0 ? values.genes : values.others);
+    return cell_totals(PackedCells::view_of(values.genes.gene_count > 0 ? values.genes : values.others));
 }
 
 void append(SparseCells& cells, const SparseCells& more) {
@@ -62,7 +62,7 @@ public:
           block_cells_(
               std::max<std::uint64_t>(block_values / (source.nonzeros / captures.codes.size() + 16), 1)) {
         samples = captures;
-        source.capture.cells.gene_count = features_.size();
+
         split_ = set_other_features_aside(source.capture, std::move(source.feature_types), options);
         find_scattered();
     }

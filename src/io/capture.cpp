@@ -11,14 +11,12 @@
 namespace untwin {
 namespace {
 
-/// A dense text comes with this rank's values.
 io::Source open_input(const std::filesystem::path& path, const io::Located& input, const ReadOptions& options,
                       io::LargeValues large, const Comm& comm) {
     io::Source source;
     if (input.container == io::Container::dense_text) {
         input.naming_members([&] {
-            source.capture =
-                io::read_dense_text(io::read_dense_layout(input.matrices[0], options), large, comm);
+            source = io::read_dense_text(io::read_dense_layout(input.matrices[0], options), large, comm);
         });
     } else {
         source = io::open_source(input, options);
@@ -37,9 +35,18 @@ Checked read_values(const io::Located& input, io::Source source,
                     std::optional<std::uint64_t> barcodes_checksum, const ReadOptions& options,
                     io::LargeValues large, const Comm& comm) {
     const Range mine = comm.share(source.capture.barcodes.size());
-    if (source.read)
-        input.naming_members([&] { source.capture.cells = std::exchange(source.read, {})(mine, large); });
-    return check_capture(std::move(source.capture), std::move(source.feature_types), mine.begin, options,
+    RawCells raw{mine};
+    raw.values = source.nonzeros / comm.size();
+    raw.most_values = std::min(2 * raw.values, source.nonzeros_exact ? source.nonzeros : UINT32_MAX / 16);
+    // A chunk at the end of a part is inflated again for the next.
+    if (io::reads_in_parts(source.capture)) raw.least_read = 16 * source.chunk_values;
+    raw.read = [&](Range cells) {
+        SparseCells values;
+        input.naming_members([&] { values = source.read(cells, large); });
+        if (!raw.least_read) source.read = {};
+        return values;
+    };
+    return check_capture(std::move(source.capture), std::move(source.feature_types), raw, options,
                          barcodes_checksum);
 }
 

@@ -27,7 +27,7 @@ ValueCounts count_values(const io::Located& input, const ReadOptions& options, i
     for (std::size_t part = 0; part < parts; ++part) {
         const auto read = part == 0 ? std::exchange(source.read, {}) : io::open_source(input, options).read;
         input.naming_members([&] {
-            const SparseCells cells =
+            const PackedCells cells =
                 read(even_share(source.capture.barcodes.size(), part, parts), io::LargeValues::rounded);
             counts.nonzeros += cells.nonzeros();
             std::ranges::copy(cell_totals(cells), std::back_inserter(counts.totals));
@@ -46,7 +46,7 @@ InputSurvey survey_input(const std::filesystem::path& path, const ReadOptions& o
     Capture& capture = source.capture;
     capture.path = path;
     capture.name = name_from_path(path);
-    capture.cells.gene_count = capture.gene_names.size();
+
     set_other_features_aside(capture, std::move(source.feature_types), options);
     return {std::move(capture), std::move(values)};
 }

@@ -117,7 +117,7 @@ std::string outcome(const CallResult& result) {
 }  // namespace
 
 RunRecord record_run(const CallResult& result, const Progress& progress, const Comm& comm) {
-    const SparseCells& cells = result.input->cells;
+    const PackedCells& cells = result.input->cells;
     RankFigures mine{thread_count(), cells.size(), cells.nonzeros(), 0, 0, peak_memory_bytes()};
     for (const SampleResult& sample : result.samples) {
         mine.cells += result.input->stored ? sample.here.cells : 0;

@@ -116,14 +116,16 @@ OtherFeatures mix_others(OtherFeatures others, std::span<const Doublet> doublets
     std::vector<bool> is_peak;
     for (const std::string& type : others.types) is_peak.push_back(type == "Peaks");
     bool binary = true;
-    for (std::size_t at = 0; at < others.cells.nonzeros(); ++at)
-        binary &= !is_peak[others.cells.genes[at]] || others.cells.values[at] == 1;
+    for (std::size_t cell = 0; cell < others.cells.size(); ++cell)
+        others.cells.for_each(cell,
+                              [&](GeneId feature, auto value) { binary &= !is_peak[feature] || value == 1; });
     binary = !comm.any(!binary);
-    others.cells =
+    SparseCells mixed =
         mix_cells(Shard(comm, std::move(others.cells)), doublets, on_counts, seed, "added features");
-    for (std::size_t at = 0; binary && at < others.cells.nonzeros(); ++at) {
-        if (is_peak[others.cells.genes[at]]) others.cells.values[at] = 1;
+    for (std::size_t at = 0; binary && at < mixed.nonzeros(); ++at) {
+        if (is_peak[mixed.genes[at]]) mixed.values[at] = 1;
     }
+    others.cells = std::move(mixed);
     return others;
 }
 
@@ -187,11 +189,11 @@ Simulation add_doublets(Capture input, const Labels& clusters, const Labels& sam
                         const AddDoubletsOptions& options, const Comm& comm) {
     const bool on_counts = is_counts(input.kind);
     const std::size_t given = input.barcodes.size();
-    const SparseCells& main = input.cells.gene_count == 0 ? input.others.cells : input.cells;
+    const PackedCells& main = input.cells.gene_count() == 0 ? input.others.cells : input.cells;
     const auto totals = comm.gather_all(cell_totals(main));
     std::vector<CellId> usable;
     for (std::size_t cell = 0; cell < main.size(); ++cell) {
-        if (main[cell].size() > 0) usable.push_back(narrow<CellId>(comm.share(given).begin + cell));
+        if (main.length(cell) > 0) usable.push_back(narrow<CellId>(comm.share(given).begin + cell));
     }
     const std::size_t count =
         std::llround(static_cast<double>(given) * options.doublet_rate / (1 - options.doublet_rate));

@@ -8,36 +8,25 @@
 
 namespace untwin {
 
-SparseCells make_droplets(Range range, std::size_t gene_count,
+PackedCells make_droplets(Range range, std::size_t gene_count,
                           const std::function<void(std::size_t, SparseCells&)>& append) {
     // Droplets are made a batch at a time, so that only one batch is ever held twice.
     constexpr std::size_t droplets_per_task = 32;
-    std::vector<SparseCells> parts(16 * thread_count());
-    const std::size_t batch = parts.size() * droplets_per_task;
-
-    SparseCells all;
-    all.gene_count = gene_count;
+    const std::size_t batch = 16 * thread_count() * droplets_per_task;
+    std::optional<CellPacker> all;
     for (std::size_t first = range.begin; first < range.end; first += batch) {
         const std::size_t count = std::min(batch, range.end - first);
+        std::vector<SparseCells> parts(divide_up(count, droplets_per_task));
         parallel_ranges(count, droplets_per_task, [&](Range task) {
             SparseCells& part = parts[task.begin / droplets_per_task];
             for (std::size_t at = task.begin; at < task.end; ++at) append(first + at, part);
         });
-        if (first == range.begin) {
-            std::size_t nonzeros = 0;
-            for (const auto& part : parts) nonzeros += part.nonzeros();
-            const std::size_t generous = divide_up(nonzeros, count) * range.size() * 5 / 4;
-            all.genes.reserve(generous);
-            all.values.reserve(generous);
-        }
-        for (auto& part : parts) {
-            for (std::size_t cell = 0; cell < part.size(); ++cell) all.push_back(part[cell]);
-            part.offsets.resize(1);
-            part.genes.clear();
-            part.values.clear();
-        }
+        std::size_t nonzeros = 0;
+        for (const auto& part : parts) nonzeros += part.nonzeros();
+        if (!all) all.emplace(gene_count, divide_up(nonzeros, count) * range.size() * 5 / 4);
+        for (const auto& part : parts) all->append(part);
     }
-    return all;
+    return std::move(all).value_or(CellPacker(gene_count, 0)).finish();
 }
 
 std::string as_bases(std::uint64_t bits, std::size_t length) {

@@ -7,7 +7,7 @@
 
 #include "base/random.hpp"
 #include "base/range.hpp"
-#include "numeric/cells/sparse_cells.hpp"
+#include "numeric/cells/packed_cells.hpp"
 #include "simulate/truth.hpp"
 
 // What made-up captures and added doublets have in common.
@@ -15,7 +15,7 @@
 namespace untwin {
 
 /// The droplets `range`, made in parallel: `append` adds the droplet of that number to the cells it is given.
-[[nodiscard]] SparseCells make_droplets(Range range, std::size_t gene_count,
+[[nodiscard]] PackedCells make_droplets(Range range, std::size_t gene_count,
                                         const std::function<void(std::size_t, SparseCells&)>& append);
 
 /// The lowest 2 x `length` of `bits` as bases; `length` is at most 32.

@@ -29,9 +29,9 @@ TEST(StudentizedRange, OfTwoGroupsIsARescaledT) {
 
 TEST(TTest, MatchesClosedFormsFarIntoTheTail) {
     for (const double t : {0.01, 0.9, 1.8, 7.0, 1e3, 1e100}) {
-        EXPECT_NEAR(log_t_test_p(t * t, 1), std::log(2 * std::atan(1 / t) / std::numbers::pi), 1e-9);
+        EXPECT_NEAR(log_t_test_p({t * t, 1}), std::log(2 * std::atan(1 / t) / std::numbers::pi), 1e-9);
         const double root = std::sqrt(2 + t * t);
-        EXPECT_NEAR(log_t_test_p(t * t, 2), std::log(2 / (root * (root + t))), 1e-9);
+        EXPECT_NEAR(log_t_test_p({t * t, 2}), std::log(2 / (root * (root + t))), 1e-9);
     }
 }
 
@@ -45,8 +45,22 @@ TEST(TTest, MatchesTheIntegralOfTheDensityWhereThePValueUnderflows) {
         double tail = 0;
         for (int node = 0; node < 60000; ++node)
             tail += step * std::exp(log_density(t + (node + 0.5) * step) - log_density(t));
-        EXPECT_NEAR(log_t_test_p(t * t, df), log_density(t) + std::log(2 * tail), 1e-6);
+        EXPECT_NEAR(log_t_test_p({t * t, df}), log_density(t) + std::log(2 * tail), 1e-6);
     }
+}
+
+TEST(TTest, QuickBoundsHoldTheExactPValue) {
+    Rng rng(1, "test");
+    std::vector<TStatistic> tests(20001);
+    for (TStatistic& test : tests) test = {std::exp(14 * rng.uniform() - 7), std::exp(14 * rng.uniform())};
+    test::for_each_instruction_set([&] {
+        const auto bounds = t_test_p_bounds(tests);
+        for (std::size_t at = 0; at < tests.size(); ++at) {
+            const double p = std::exp(log_t_test_p(tests[at]));
+            ASSERT_TRUE(bounds[at].low <= p && p <= bounds[at].high) << tests[at].t_squared << ' ' << tests[at].df;
+            ASSERT_TRUE(tests[at].df < 20 || bounds[at].high - bounds[at].low < 2.1e-8 + 1.1e-5 * p);
+        }
+    });
 }
 
 TEST(Enrichment, MatchesCountingByHand) {

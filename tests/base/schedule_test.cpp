@@ -4,7 +4,7 @@
 
 #include "base/packing.hpp"
 #include "base/parallel.hpp"
-#include "base/side_by_side.hpp"
+
 #include "numeric/cells/labels.hpp"
 #include "support/support.hpp"
 
@@ -54,16 +54,19 @@ TEST(Schedule, RanksTakeWholeCapturesUnlessSomeWouldStandIdle) {
     EXPECT_THAT(uneven.back().captures, ElementsAre(Sizes{0}, Sizes{2}));
 }
 
-TEST(SideBySide, JobsShareTheThreadsAndRunAtOnce) {
-    set_thread_count(5);
-    Sizes threads(2);
-    std::atomic<int> arrived = 0;
+TEST(SideBySide, JobsRunAtOnceAndIdleThreadsHelpWithTheirLoops) {
+    set_thread_count(3);
+    std::atomic<int> jobs = 0;
+    std::atomic<int> helpers = 0;
+    // Each waits for the others, so it would hang if they took turns.
     side_by_side(2, [&](std::size_t job) {
-        threads[job] = thread_count();
-        for (++arrived; arrived < 2;) continue;
+        for (++jobs; jobs < 2;) continue;
+        parallel_for(job == 0 ? 3 : 0, [&](std::size_t /*item*/) {
+            for (++helpers; helpers < 3;) continue;
+        });
     });
-    EXPECT_THAT(threads, ElementsAre(2, 3));
-    EXPECT_EQ(thread_count(), 5U);
+    EXPECT_EQ(helpers, 3);
+    EXPECT_EQ(thread_count(), 3U);
 }
 
 TEST(SideBySide, AFailureOfTheFirstJobEndsTheOthers) {

@@ -96,12 +96,13 @@ protected:
     /// The tags as a table of text, with the cells in reverse order and a row of unmapped reads.
     static std::string write_tags(const std::string& name, const std::string& prefix, double scale = 1) {
         const Capture capture = read_capture(*scratch / "all.h5", {}, Comm());
-        std::string text = "tag";
+        const SparseCells others = capture.others.cells.unpacked();
+std::string text = "tag";
         for (std::size_t cell = 900; cell-- > 0;) text += ',' + capture.barcodes[cell];
         for (GeneId tag = 0; tag < 5; ++tag) {
             text += tag < 4 ? fmt::format("\n{}{}", prefix, tag + 1) : "\nunmapped";
             for (std::size_t cell = 900; cell-- > 0;) {
-                const CellView counts = capture.others.cells[cell];
+                const CellView counts = others[cell];
                 const auto at = std::ranges::find(counts.genes, 20 + tag) - counts.genes.begin();
                 const double count = at < std::ssize(counts.genes) ? counts.values[at] : 0;
                 text += fmt::format(",{}", scale == 1 ? count : scale * std::log1p(count) - 1);

@@ -60,7 +60,7 @@ TEST_F(Size, CoversManyClustersOfManyGenes) {
 
 TEST_F(Size, CoversAMatrixMarketFileSortedByGene) {
     const Capture capture = simulate_capture({.cells = 1000, .genes = 10'000, .depth = 30'000}).capture;
-    const SparseCells by_gene = transposed(capture.cells);
+    const SparseCells by_gene = transposed(capture.cells.unpacked());
     std::string matrix =
         fmt::format("%%MatrixMarket matrix coordinate integer general\n10000 1000 {}\n", by_gene.nonzeros());
     for (std::size_t gene = 0; gene < by_gene.size(); ++gene) {
@@ -78,11 +78,12 @@ TEST_F(Size, CountsOnlyTheCellsOfARawMatrix) {
     Capture capture = simulate_capture({.cells = 500, .genes = 600, .depth = 1200}).capture;
     const std::vector<GeneId> gene{7};
     const std::vector<float> count{2};
-    for (int droplet = 0; droplet < 300'000; ++droplet) {
-        capture.cells.push_back({gene, count});
+    SparseCells cells = capture.cells.unpacked();
+for (int droplet = 0; droplet < 300'000; ++droplet) { cells.push_back({gene, count});
         capture.barcodes.push_back(fmt::format("an_empty_droplet_{}", droplet));
     }
-    expect_within_twice_the_peak({save(capture), "--min-counts=100", "--samples=none"});
+    capture.cells = cells;
+expect_within_twice_the_peak({save(capture), "--min-counts=100", "--samples=none"});
 }
 
 TEST_F(Size, AddsTheTimeOfEachCaptureInAMatrix) {

@@ -9,7 +9,7 @@ add_compile_options(-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,und
     -D_GLIBCXX_ASSERTIONS)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${root}/src/base/*.cpp ${root}/src/numeric/cells/*.cpp
     ${root}/src/data/*.cpp ${root}/src/io/*.cpp)
-list(FILTER sources EXCLUDE REGEX "(version|session|mpi_ranks|write[a-z_0-9]*|obs_columns|cell_feed)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "(version|session|mpi_ranks|write[a-z_0-9]*|cell_feed)\\.cpp$")
 add_library(readers STATIC ${sources})
 target_include_directories(readers PUBLIC ${root}/include ${root}/src ${root}/tests)
 target_link_libraries(readers PUBLIC fmt::fmt MPI::MPI_CXX OpenMP::OpenMP_CXX HDF5::HDF5 Boost::headers

@@ -44,16 +44,16 @@ inline bool has_hdf5(std::string_view bytes) {
 inline void require_sound(const Capture& capture) {
     require(!capture.barcodes.empty() && capture.cells.size() == capture.barcodes.size(),
             "a barcode for each cell");
-    require(!capture.gene_names.empty() && capture.cells.gene_count == capture.gene_names.size(),
+    require(!capture.gene_names.empty() && capture.cells.gene_count() == capture.gene_names.size(),
             "a name for each gene");
     require(capture.gene_ids.empty() || capture.gene_ids.size() == capture.gene_names.size(),
             "an id for each gene");
     for (const auto& [name, labels] : capture.columns)
         require(labels.codes.size() == capture.barcodes.size(), "a label for each cell");
-    for (std::size_t cell = 0; cell < capture.cells.size(); ++cell) {
-        const CellView entries = capture.cells[cell];
+    CellScratch scratch;
+ for (std::size_t cell = 0; cell < capture.cells.size(); ++cell) { const CellView entries = capture.cells.view(cell, scratch);
         for (std::size_t at = 0; at < entries.size(); ++at) {
-            require(entries.genes[at] < capture.cells.gene_count &&
+            require(entries.genes[at] < capture.cells.gene_count() &&
                         (at == 0 || entries.genes[at] > entries.genes[at - 1]),
                     "genes ascend");
             require(std::isfinite(entries.values[at]) && entries.values[at] != 0,

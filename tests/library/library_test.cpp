@@ -34,7 +34,8 @@ TEST(Library, GivesEveryTableOfTheProgramAndItsReport) {
                   .status,
               0);
 
-    auto counts = std::make_shared<Counts>(view(capture.cells));
+    const SparseCells cells = capture.cells.unpacked();
+auto counts = std::make_shared<Counts>(view(cells));
     counts->barcodes = capture.barcodes;
     counts->feature_names = capture.gene_names;
     const Doublets doublets = call_doublets(*counts, {.options = {{"samples", halves},
@@ -65,7 +66,8 @@ TEST(LibraryOnRanks, GivesEachRankItsCellsCallsHoweverTheyAreSplit) {
     const Simulation simulation = example();
     std::vector<std::string> clusters;
     for (std::size_t cell = 0; cell < 300; ++cell) clusters.emplace_back(simulation.truth.cluster.of(cell));
-    Counts all = view(simulation.capture.cells);
+    const SparseCells whole = simulation.capture.cells.unpacked();
+Counts all = view(whole);
     all.clusters = clusters;
     const Doublets alone = call_doublets(all);
 

@@ -29,6 +29,7 @@ struct Sticky {
         cells = select_cells(pool.cells, indices_of({0, singlets}));
         for (std::size_t cell = 0; cell < singlets; ++cell) types.emplace_back(truth.cluster.of(cell));
         Rng rng(seed, "pairs");
+CellScratch scratch;
         for (std::size_t draw = 0; draw < times * doublets; ++draw) {
             const std::size_t first = singlets + rng.below(singlets);
             const std::size_t second = singlets + rng.below(singlets);
@@ -36,9 +37,9 @@ struct Sticky {
                                                         std::string(truth.cluster.of(second))})
                 continue;
             // The entries of one gene are added up on the way in.
-            cells.push_back(pool.cells[first]);
+            cells.push_back(pool.cells.view(first, scratch));
             cells.offsets.pop_back();
-            cells.push_back(pool.cells[second]);
+            cells.push_back(pool.cells.view(second, scratch));
             types.emplace_back(truth.cluster.of(first));
         }
     }

@@ -14,7 +14,7 @@ Table<float> random_table(Rng& rng, std::size_t rows, std::size_t columns) {
     return table;
 }
 
-TEST(Kernels, CountAndTransposedProductsMatchTheDenseOne) {
+TEST(Kernels, TransposedProductsMatchTheDenseOne) {
     test::for_each_instruction_set([] {
         Rng rng(1, "test");
         const auto counts = test::random_counts(rng, 9, 37, 0.6);
@@ -30,13 +30,7 @@ TEST(Kernels, CountAndTransposedProductsMatchTheDenseOne) {
         for (std::size_t gene = 0; gene < 37; ++gene) scatter(by_gene[gene], right.row(gene), scattered);
         EXPECT_EQ(scattered, expected);
 
-        std::vector<GeneCount> entries;
-        for (std::uint16_t gene = 0; gene < 37; ++gene)
-            entries.push_back({gene, static_cast<std::uint16_t>(counts(0, gene))});
-        project(entries, std::vector<float>{0, -1, -2, -3, -4, -5, -6, -7, -8, -9}, right, found.row(0));
-        for (std::size_t at = 0; at < right.columns(); ++at)
-            EXPECT_NEAR(found(0, at), -expected(0, at), 1e-3);
-    });
+        });
 }
 
 TEST(Kernels, SparseAndDenseProductsMatchThePlainSum) {
@@ -76,6 +70,23 @@ TEST(Kernels, LogarithmAndMaximumMatchTheStandardLibrary) {
     });
 }
 
+TEST(Kernels, TheBoundOfTheLargestPartsThemFromTheRest) {
+    test::for_each_instruction_set([] {
+        for (std::uint64_t seed = 0; seed < 40; ++seed) {
+            Rng rng(seed, "test");
+            auto table = random_table(rng, 1, column_multiple * (1 + rng.below(20)));
+            const auto values = table.values();
+            // Every other list is full of ties.
+            for (float& value : values) value = seed % 2 == 0 ? std::abs(value) : std::round(value * value);
+            const std::size_t count = 1 + rng.below(values.size());
+            const float bound = bound_of_largest(values, count);
+            std::ranges::sort(values, std::greater());
+            EXPECT_GE(values[count - 1], bound);
+            EXPECT_TRUE(count == values.size() || values[count] <= bound);
+        }
+    });
+}
+
 TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
     const std::vector<float> direction{0.6F, 0, 0.8F};
     Table<float> cells(11, 3);
@@ -84,9 +95,9 @@ TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
             cells(cell, gene) = 2 + static_cast<float>(cell) * direction[gene];
     }
     const SparseCells sparse = test::to_sparse(cells);
-    const auto some = [&](Range range) { return select_cells(sparse, indices_of(range)); };
-    const PrincipalAxes found = principal_axes(11, 3, some, {.components = 2}, test::world());
-    EXPECT_EQ(found.axes, principal_axes(11, 3, some, {.components = 2}).axes);
+    
+    const PrincipalAxes found = principal_axes(sparse, {.components = 2}, test::world());
+    EXPECT_EQ(found.axes, principal_axes(sparse, {.components = 2}).axes);
     EXPECT_NEAR(found.variances[0], 11, 1e-3);
     EXPECT_NEAR(found.variances[1], 0, 1e-3);
     std::vector<float> place(found.axes.columns());

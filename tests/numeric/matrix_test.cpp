@@ -21,9 +21,34 @@ TEST(SparseCells, OperationsMatchThoseOnTheDenseMatrix) {
             for (std::size_t at = 0; at < genes.size(); ++at) kept(cell, at) = dense(cell, genes[at]);
             for (const float value : dense.row(cell)) totals[cell] += value;
         }
-        test::for_each_instruction_set(
-            [&] { EXPECT_EQ(select_genes(sparse, genes), test::to_sparse(kept)); });
-        EXPECT_EQ(cell_totals(sparse), totals);
+        test::for_each_instruction_set([&] {
+            for (const PackedCells& cells : {PackedCells(sparse), packed_copy(sparse)}) {
+                EXPECT_EQ(select_genes(cells, genes), test::to_sparse(kept));
+                EXPECT_EQ(cell_totals(cells), totals);
+            }
+        });
+    }
+}
+
+TEST(CellPacker, LosesNothingWhenALaterValueOrAGeneDoesNotFit) {
+    Rng rng(1, "test");
+    const auto first = test::random_counts(rng, 40, 50, 0.5);
+    for (const float value : {65535.0F, 65536.0F, 0.5F, 1.0000001F, -1.0F, 1e30F}) {
+        auto second = test::random_counts(rng, 9, 50, 0.5);
+        second(4, 20) = value;
+        test::for_each_instruction_set([&] {
+            CellPacker packer(50, 10);
+            for (const auto& batch : {first, second, first}) packer.append(test::to_sparse(batch));
+            const PackedCells cells = std::move(packer).finish();
+            EXPECT_EQ(cells.is_packed(), value == 65535) << value;
+            EXPECT_EQ(cells.unpacked(), test::to_sparse(stacked(stacked(first, second), first)));
+        });
+    }
+    for (const std::size_t genes : {65536, 65537}) {
+        const SparseCells wide = test::to_sparse(Table<float>(1, genes, 65535));
+        EXPECT_EQ(packed_copy(wide).is_packed(), genes == 65536);
+        EXPECT_EQ(packed_copy(wide).unpacked(), wide);
+        EXPECT_EQ(packed_copy(wide).total(0), 65535.0 * static_cast<double>(genes));
     }
 }
 

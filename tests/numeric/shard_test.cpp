@@ -23,7 +23,7 @@ TEST(ShardOnRanks, FetchesGathersAndSelectsTheCellsOfTheWholeMatrix) {
         const SparseCells all = test::to_sparse(test::random_counts(rng, cells, 12, 0.3));
         const Shard shard = test::share_out(all);
         EXPECT_EQ(shard.total_cells(), cells);
-        EXPECT_EQ(gather_all(shard.comm(), shard.cells()), all);
+        EXPECT_EQ(gather_all(shard.comm(), shard.cells().unpacked()), all);
 
         const auto wanted = Rng(shard.comm().rank(), "test").sample(cells, cells / 2);
         EXPECT_EQ(shard.fetch(wanted), select_cells(all, wanted));

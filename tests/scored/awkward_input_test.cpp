@@ -47,7 +47,7 @@ TEST(AwkwardInputOnRanks, NearEmptyBarcodesChangeNeitherCallsNorRate) {
 }
 
 TEST(AwkwardInput, ShallowCellsOfTheCapturesTypesAreNotNearEmpty) {
-    SparseCells cells = simulate_capture(tissue).capture.cells;
+    SparseCells cells = simulate_capture(tissue).capture.cells.unpacked();
     Rng rng(2, "test");
     for (std::size_t cell = 0; cell < 500; ++cell)
         add_droplet(cells, molecules_of(cells, {cell, cell + 1}), 200, rng);
@@ -80,7 +80,7 @@ TEST(AwkwardInput, AMatrixOfFewGenesGetsANote) {
 
 TEST(AwkwardInput, ThreeLargeCellsWithGenesOfTheirOwnAreKeptAtAnySeed) {
     const Simulation host = simulate_capture(tissue);
-    SparseCells cells = host.capture.cells;
+    SparseCells cells = host.capture.cells.unpacked();
     // They are two of the capture's cells, as far as its variable genes go, but a twentieth of them is their
     // own.
     auto source = molecules_of(cells, {0, 6});

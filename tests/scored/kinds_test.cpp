@@ -194,7 +194,7 @@ TEST(KindsOnRanks, AreTheSameOnAnyRanksAndThreads) {
                                                     .antibodies = 12,
                                                     .peaks = 5000});
     const Pool pool = pool_of(simulation.truth.donor);
-    const auto score = [&](const std::function<Shard(const SparseCells&)>& share) {
+    const auto score = [&](const std::function<Shard(const PackedCells&)>& share) {
         const Shard genes = share(simulation.capture.cells);
         const Shard peaks = group_peaks(share(features_of(simulation, "Peaks")));
         const Shard antibodies = share(features_of(simulation, "Antibody Capture"));
@@ -203,10 +203,10 @@ TEST(KindsOnRanks, AreTheSameOnAnyRanksAndThreads) {
     };
     const std::size_t threads = thread_count();
     set_thread_count(1);
-    const ScoreResult alone = score([](const SparseCells& cells) { return Shard({}, cells); });
+    const ScoreResult alone = score([](const PackedCells& cells) { return Shard({}, cells); });
     EXPECT_GT(alone.peaks.weight * alone.antibodies.weight * alone.pool.weight, 0);
     set_thread_count(2);
-    EXPECT_EQ(score([](const SparseCells& cells) { return test::share_out(cells); }), alone);
+    EXPECT_EQ(score([](const PackedCells& cells) { return test::share_out(cells); }), alone);
     set_thread_count(threads);
 }
 

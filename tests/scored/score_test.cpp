@@ -217,7 +217,7 @@ TEST(ScoreOnRanks, KeepsAStateThatIsTooRareToShowInTheSample) {
 TEST(ScoreOnRanks, IsTheSameOnAnyRanksAndThreads) {
     const Simulation simulation =
         simulate_capture({.cells = 1500, .genes = 2500, .types = 3, .depth = 1000, .transitional = 0.03});
-    const SparseCells& cells = simulation.capture.cells;
+    const SparseCells cells = simulation.capture.cells.unpacked();
     const ScoreOptions options{.replicates = 4, .max_sample_cells = 1100};
     const std::size_t threads = thread_count();
     set_thread_count(1);

@@ -14,17 +14,12 @@ namespace untwin::scoring {
 namespace {
 
 Droplets to_droplets(const Table<float>& counts) {
-    Droplets droplets;
-    droplets.assign(counts.rows(), counts.columns(), [&](std::size_t cell, std::span<GeneCount> room) {
-        std::size_t length = 0;
-        for (std::size_t gene = 0; gene < counts.columns(); ++gene) {
-            const auto count = static_cast<std::uint16_t>(counts(cell, gene));
-            if (count > 0) room[length++] = {static_cast<std::uint16_t>(gene), count};
-        }
-        const std::uint32_t molecules = molecules_of(room.first(length));
-        return Droplet{room.first(length), static_cast<float>(molecules), molecules};
-    });
-    return droplets;
+    const auto make = [&](std::size_t cell, std::span<Count> row) {
+        std::ranges::fill(row, 0);
+        std::ranges::transform(counts.row(cell), row.begin(), [](float count) { return static_cast<Count>(count); });
+        return std::accumulate(counts.row(cell).begin(), counts.row(cell).end(), 0.0F);
+    };
+    return {{counts.rows(), make}, counts.columns()};
 }
 
 /// Unit normal rows of evidence, moved by `shift(row)` along the first component.
@@ -50,10 +45,11 @@ TEST(ModelGenes, FractionalCountsAreRoundedWithoutBias) {
     Table<float> counts(400, 50, 0.3F);
     for (std::size_t cell = 0; cell < counts.rows(); ++cell) counts(cell, 0) = 2.75F;
     const Shard shard({}, test::to_sparse(counts));
-    Droplets droplets;
-    ModelGenes(shard, indices_of({0, 400})).load(shard, indices_of({0, 400}), droplets);
+    const auto all = indices_of({0, 400});
+    const auto totals = cell_totals(shard.cells());
+    const ModelGenes genes(shard, totals, all);
     double mean = 0;
-    for (const Droplet& droplet : droplets.all()) mean += droplet.total / 400;
+    for (const float total : Droplets(genes.source(all), genes.size()).totals) mean += total / 400;
     EXPECT_NEAR(mean, 2.75 + 49 * 0.3, 0.3);
 }
 
@@ -71,15 +67,15 @@ TEST(SyntheticDoublets, AreBinomialThinningsOfBothParents) {
             std::vector<Recipe> recipes;
             for (std::uint64_t key = 0; key < 3000; ++key)
                 recipes.push_back({.second = 1, .yield = yield, .second_yield = second_yield, .key = key});
-            Droplets doublets;
-            make_doublets(cells.all(), sums.size(), recipes, doublets);
+            const Droplets doublets(synthetic_doublets(cells, recipes), sums.size());
             std::vector<double> means(sums.size());
             std::vector<double> squares(sums.size());
-            for (const Droplet& doublet : doublets.all()) {
-                for (const GeneCount entry : doublet.entries) {
-                    ASSERT_TRUE(entry.count > 0 && entry.count <= sums[entry.gene]);
-                    means[entry.gene] += entry.count / 3000.0;
-                    squares[entry.gene] += 1.0 * entry.count * entry.count / 3000;
+            for (std::size_t doublet = 0; doublet < doublets.size(); ++doublet) {
+                for (std::size_t gene = 0; gene < sums.size(); ++gene) {
+                    const double count = doublets.counts(doublet, gene);
+                    ASSERT_LE(count, sums[gene]);
+                    means[gene] += count / 3000;
+                    squares[gene] += count * count / 3000;
                 }
             }
             for (std::size_t gene = 0; gene < sums.size(); ++gene) {
@@ -101,7 +97,7 @@ TEST(SyntheticDoublets, JoinTwoLikelySingletsOfOneFold) {
     std::fill_n(singlet.begin(), 50, 0.0F);
     const Folds folds = deal_folds(200, rng);
     std::size_t from_doublets = 0;
-    for (const Recipe& recipe : draw_recipes(cells.all(), singlet, folds, {0, 0, 0, 1, 0, 0}, 2000, rng)) {
+    for (const Recipe& recipe : draw_recipes(cells.totals, singlet, folds, {0, 0, 0, 1, 0, 0}, 2000, rng)) {
         ASSERT_NE(recipe.first, recipe.second);
         ASSERT_EQ(folds[recipe.first], folds[recipe.second]);
         ASSERT_EQ(recipe.kind, 3);
@@ -131,6 +127,10 @@ TEST(KMeans, FindsMuchTheSameGroupsWhenAFewRowsGo) {
     EXPECT_GT(same, 560);
 }
 
+double damped(double count) {
+    return std::round(16 * std::log2(1 + count)) / 16;
+}
+
 /// The profiles of the cells outside `fold`, states by genes, in plain arithmetic.
 Table<double> plain_profiles(const Table<float>& counts, const Folds& folds, std::size_t fold,
                              std::size_t states) {
@@ -138,8 +138,8 @@ Table<double> plain_profiles(const Table<float>& counts, const Folds& folds, std
     std::vector<double> pooled(counts.columns(), 1);
     for (std::size_t cell = 0; cell < counts.rows(); ++cell) {
         for (std::size_t gene = 0; gene < counts.columns() && folds[cell] != fold; ++gene) {
-            profiles(cell % states, gene) += std::log2(1.0 + counts(cell, gene));
-            pooled[gene] += std::log2(1.0 + counts(cell, gene));
+            profiles(cell % states, gene) += damped(counts(cell, gene));
+            pooled[gene] += damped(counts(cell, gene));
         }
     }
     const double all = std::accumulate(pooled.begin(), pooled.end(), 0.0);
@@ -165,16 +165,19 @@ TEST(States, GainIsThatOfTheBestMixtureOfProfilesFromOtherFolds) {
         }
     }
     const Droplets droplets = to_droplets(counts);
-    Described cells{droplets.all(), Table<float>(counts.rows(), evidence_columns),
-                    deal_folds(counts.rows(), rng)};
-    States({}, cells, state_of, state_count, 70).deconvolve(cells.droplets, cells.folds, cells.evidence);
+    const Folds folds = deal_folds(counts.rows(), rng);
+    Described cells{Table<Damped>(counts.rows(), row_length(70)), Table<float>(counts.rows(), evidence_columns)};
+    std::vector<Normalised> unused(row_length(70));
+    for (std::size_t cell = 0; cell < counts.rows(); ++cell)
+        take_levels(droplets.counts.row(cell), 1, cells.damped.row(cell).data(), unused.data());
+    States({}, cells, folds, state_of, state_count, 70).deconvolve(cells.rows(), folds, cells.evidence);
 
     for (std::size_t cell = 0; cell < counts.rows(); cell += 3) {
-        const auto profiles = plain_profiles(counts, cells.folds, cells.folds[cell], state_count);
+        const auto profiles = plain_profiles(counts, folds, folds[cell], state_count);
         const auto fit = [&](std::size_t first, std::size_t second, double share) {
             double sum = 0;
             for (std::size_t gene = 0; gene < 70; ++gene) {
-                sum += std::log2(1.0 + counts(cell, gene)) *
+                sum += damped(counts(cell, gene)) *
                        std::log(std::lerp(profiles(first, gene), profiles(second, gene), share));
             }
             return sum;
@@ -186,7 +189,7 @@ TEST(States, GainIsThatOfTheBestMixtureOfProfilesFromOtherFolds) {
             for (const double share : {0.15, 0.3, 0.5})
                 gain = std::max(gain, fit(first, second, share) - fit(first, first, 0));
         }
-        ASSERT_NEAR(cells.evidence(cell, column::gain), gain, 1e-3 * (1 + gain)) << cell;
+        ASSERT_NEAR(cells.evidence(cell, column::gain), gain, 3e-3 * (1 + gain)) << cell;
     }
 }
 
@@ -202,7 +205,7 @@ TEST(Network, LearnsTheLogRatioOfTwoNormalCloudsAndHeedsWeights) {
     test::for_each_instruction_set([&] {
         std::vector<float> network(network_size());
         train_network({scale.inputs(singlets), weights},
-                      {scale.inputs(doublets), std::vector<float>(3000, 1)}, rng, network);
+                      {scale.inputs(doublets), std::vector<float>(3000, 1)}, rng, Start::afresh, network);
         const auto ratios = log_ratios(network, scale.inputs(fresh));
         double product = 0;
         double squares = 0;

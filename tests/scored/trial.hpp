@@ -10,13 +10,21 @@
 
 namespace untwin {
 
+inline ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters, const ScoreOptions& options) {
+    return score_doublets(input, [&]() -> const Labels& { return clusters; }, options);
+}
+
+inline ScoreResult score_doublets(const Shard& genes, const Labels& clusters, const ScoreOptions& options) {
+    return score_doublets({.genes = &genes}, clusters, options);
+}
+
 /// A simulated capture, scored with its true types as the clusters.
 struct Trial {
     explicit Trial(const SimulateOptions& capture, const ScoreOptions& options = {.replicates = 8})
-        : simulation(simulate_capture(capture)),
-          result(score_doublets(Shard({}, cells()), truth().cluster, options)) {}
+        : simulation(simulate_capture(capture)), counts(simulation.capture.cells.unpacked()),
+          result(score_doublets(Shard({}, packed_copy(counts)), truth().cluster, options)) {}
 
-    [[nodiscard]] const SparseCells& cells() const { return simulation.capture.cells; }
+    [[nodiscard]] const SparseCells& cells() const { return counts; }
     [[nodiscard]] const Truth& truth() const { return simulation.truth; }
 
     /// The share of the droplets of that kind for which `holds` is true.
@@ -36,6 +44,7 @@ struct Trial {
     }
 
     Simulation simulation;
+SparseCells counts;
     ScoreResult result;
 };
 

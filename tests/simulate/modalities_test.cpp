@@ -18,9 +18,9 @@ const SimulateOptions everything{.cells = 600,
                                  .antibodies = 10,
                                  .peaks = 2000};
 
-std::vector<float> dense(CellView cell, std::size_t features) {
-    std::vector<float> values(features);
-    for (std::size_t at = 0; at < cell.size(); ++at) values[cell.genes[at]] = cell.values[at];
+std::vector<float> dense(const PackedCells& cells, std::size_t cell) {
+    std::vector<float> values(cells.gene_count());
+    cells.for_each(cell, [&](GeneId gene, float value) { values[gene] = value; });
     return values;
 }
 
@@ -35,7 +35,7 @@ TEST(SimulateModalities, LeaveTheGenesAloneAndFollowTheTruth) {
 
     std::map<std::string, double> counts;
     for (std::size_t cell = 0; cell < everything.cells; ++cell) {
-        const auto values = dense(capture.others.cells[cell], 2014);
+        const auto values = dense(capture.others.cells, cell);
         const auto top = std::max_element(values.begin() + 10, values.begin() + 14) - values.begin();
         const std::string label(truth.label.of(cell));
         counts[label + " peaks"] += std::accumulate(values.begin() + 14, values.end(), 0.0);
@@ -52,11 +52,12 @@ TEST(SimulateModalities, LeaveTheGenesAloneAndFollowTheTruth) {
 TEST(AddDoublets, SumsOtherFeaturesAndKeepsBinaryPeaksBinary) {
     for (const bool binary : {false, true}) {
         Capture given = simulate_capture(everything).capture;
-        SparseCells& others = given.others.cells;
+        SparseCells others = given.others.cells.unpacked();
         for (std::size_t at = 0; binary && at < others.nonzeros(); ++at) {
             if (others.genes[at] >= 14) others.values[at] = 1;
         }
-        const auto [capture, truth] = add_doublets(given, {}, {}, {.weights = {}, .donors = 3});
+        given.others.cells = others;
+const auto [capture, truth] = add_doublets(given, {}, {}, {.weights = {}, .donors = 3});
         ASSERT_EQ(capture.others.cells.size(), 652U);
         for (std::size_t doublet = 600; doublet < 652; ++doublet) {
             const std::string_view parents = truth.parents.of(doublet);
@@ -64,11 +65,11 @@ TEST(AddDoublets, SumsOtherFeaturesAndKeepsBinaryPeaksBinary) {
                 std::ranges::find(given.barcodes, parents.substr(0, 18)) - given.barcodes.begin();
             const auto second =
                 std::ranges::find(given.barcodes, parents.substr(19)) - given.barcodes.begin();
-            auto expected = dense(others[first], 2014);
-            std::ranges::transform(expected, dense(others[second], 2014), expected.begin(), std::plus());
+            auto expected = dense(given.others.cells, first);
+            std::ranges::transform(expected, dense(given.others.cells, second), expected.begin(), std::plus());
             for (std::size_t peak = 14; binary && peak < 2014; ++peak)
                 expected[peak] = std::min(expected[peak], 1.0F);
-            EXPECT_EQ(dense(capture.others.cells[doublet], 2014), expected);
+            EXPECT_EQ(dense(capture.others.cells, doublet), expected);
             EXPECT_EQ(truth.donor.of(doublet),
                       truth.donor.of(first) == truth.donor.of(second) ? truth.donor.of(first) : "doublet");
         }
@@ -79,7 +80,7 @@ TEST(SimulateModalitiesOnRanks, AreThoseOfOneRank) {
     const Comm& comm = test::world();
     const auto alone = add_doublets(simulate_capture(everything).capture, {}, {}, {});
     const auto shared = add_doublets(simulate_capture(everything, comm).capture, {}, {}, {}, comm);
-    EXPECT_TRUE(gather_all(comm, shared.capture.others.cells) == alone.capture.others.cells);
+    EXPECT_TRUE(gather_all(comm, shared.capture.others.cells.unpacked()) == alone.capture.others.cells);
 }
 
 }  // namespace

@@ -22,16 +22,15 @@ std::vector<CellId> cells_where(const Labels& labels, std::string_view name) {
     return cells;
 }
 
-double median_total(const SparseCells& cells, const std::vector<CellId>& chosen) {
+double median_total(const PackedCells& cells, const std::vector<CellId>& chosen) {
     auto totals = cell_totals(select_cells(cells, chosen));
     std::ranges::sort(totals);
     return totals[totals.size() / 2];
 }
 
-std::vector<double> dense(const SparseCells& cells, std::size_t cell) {
-    std::vector<double> values(cells.gene_count);
-    for (std::size_t at = 0; at < cells[cell].size(); ++at)
-        values[cells[cell].genes[at]] = cells[cell].values[at];
+std::vector<double> dense(const PackedCells& cells, std::size_t cell) {
+    std::vector<double> values(cells.gene_count());
+    cells.for_each(cell, [&](GeneId gene, float value) { values[gene] = value; });
     return values;
 }
 
@@ -100,8 +99,8 @@ TEST(Simulate, HasTheSharesAndDepthsAskedFor) {
     ASSERT_EQ(sizes.size(), 5U);
     EXPECT_GT(sizes.front(), 2 * sizes.back());
 
-    for (std::size_t cell = 0; cell < capture.cells.size(); ++cell) {
-        const CellView view = capture.cells[cell];
+    const SparseCells cells = capture.cells.unpacked();
+ for (const CellView view : cells.views()) {
         ASSERT_EQ(std::ranges::adjacent_find(view.genes, std::greater_equal()), view.genes.end());
         ASSERT_TRUE(std::ranges::all_of(
             view.values, [](float count) { return count >= 1 && count == std::floor(count); }));
@@ -123,7 +122,7 @@ TEST(Simulate, OverdispersesCountsAndGivesTheTransitionGenesOfItsOwn) {
     // Pearson's dispersion of one type's most abundant gene would be 1 for Poisson counts.
     const Simulation pure = simulate_capture({.cells = 500, .genes = 5000, .types = 1, .doublet_rate = 0});
     const auto totals = cell_totals(pure.capture.cells);
-    const SparseCells by_gene = transposed(pure.capture.cells);
+    const SparseCells by_gene = transposed(pure.capture.cells.unpacked());
     const auto sums = cell_totals(by_gene);
     const auto top = std::ranges::max_element(sums);
     const auto counts = dense(by_gene, top - sums.begin());

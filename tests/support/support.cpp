@@ -110,7 +110,7 @@ SparseCells to_sparse(const Table<float>& cells_by_genes) {
     return cells;
 }
 
-Shard share_out(const SparseCells& all, const Comm& comm) {
+Shard share_out(const PackedCells& all, const Comm& comm) {
     return {comm, select_cells(all, indices_of(comm.share(all.size())))};
 }
 

@@ -73,7 +73,7 @@ std::string launcher(int ranks);
 Table<float> random_counts(Rng& rng, std::size_t cells, std::size_t genes, double density);
 SparseCells to_sparse(const Table<float>& cells_by_genes);
 /// This rank's even share of `all`.
-Shard share_out(const SparseCells& all, const Comm& comm = world());
+Shard share_out(const PackedCells& all, const Comm& comm = world());
 
 /// Runs `check` with each set of vector instructions that this processor has, the portable one included.
 void for_each_instruction_set(const std::function<void()>& check);

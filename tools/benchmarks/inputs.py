@@ -32,6 +32,24 @@ def read_counts(path: Path) -> tuple[Any, list[str], list[str]]:
         return counts, list(group["barcodes"].asstr()[:]), list(group["features/name"].asstr()[:])
 
 
+def write_counts(path: Path, counts: Any, barcodes: list[str]) -> None:
+    """Cells by genes, in Cell Ranger's layout."""
+    genes = np.array([f"gene{at}" for at in range(counts.shape[1])], "S")
+    with h5py.File(path, "w") as file:
+        group = file.create_group("matrix")
+        for part in ("data", "indices"):
+            group.create_dataset(part, data=getattr(counts, part).astype("i4"), chunks=True, compression=4, shuffle=True)
+        group["indptr"], group["shape"] = counts.indptr.astype("i8"), np.array(counts.shape[::-1], "i4")
+        group["barcodes"] = np.array(barcodes, "S")
+        group["features/id"] = group["features/name"] = genes
+        group["features/feature_type"] = np.full(len(genes), b"Gene Expression")
+
+
+def write_labels(path: Path, column: str, barcodes: list[str], labels: Any) -> None:
+    rows = zip(["barcode", *barcodes], [column, *labels], strict=True)
+    path.write_text("".join(f"{barcode}\t{label}\n" for barcode, label in rows))
+
+
 class Inputs:
     def __init__(self, program: Path, work: Path) -> None:
         self.program = program
@@ -51,6 +69,41 @@ class Inputs:
 
     def shallow(self) -> Path:
         return self.simulated("shallow", "--cells", 12000, "--genes", 22000, "--depth", 1500, "--types", 8)
+
+    def distinct(self, types: int, genes: int) -> Path:
+        """10,000 cells of types that share no marker. Those of `simulate` are related, and many would be merged."""
+
+        def write(path: Path) -> None:
+            rng = np.random.default_rng(77)
+            common, markers = rng.lognormal(0, 1.5, genes), rng.permutation(genes)[: 100 * types].reshape(types, 100)
+            each, blocks = 10_000 // types, []
+            for own in markers:
+                levels = common.copy()
+                levels[own] += rng.lognormal(0, 0.5, len(own)) * common.sum() / 500
+                rows = np.repeat(np.arange(each), rng.lognormal(np.log(4000), 0.3, each).astype(int))
+                molecules = rng.choice(genes, len(rows), p=levels / levels.sum())
+                blocks.append(scipy.sparse.csr_matrix((np.ones(len(rows)), (rows, molecules)), (each, genes)))
+            barcodes = [f"cell{at}" for at in range(each * types)]
+            labels = [f"type{at // each}" for at in range(each * types)]
+            write_labels(matrix.with_suffix(".truth.tsv"), "cluster", barcodes, labels)
+            write_counts(path, scipy.sparse.vstack(blocks, "csr"), barcodes)
+
+        matrix = self.work / f"distinct-{types}-{genes}.h5"
+        return made(matrix, write)
+
+    def small_captures(self, captures: int, cells: int) -> list[Argument]:
+        """The arguments for one matrix that has them all."""
+        matrix = self.deep(captures * cells)
+        barcodes, table = read_counts(matrix)[1], self.work / "small-captures.tsv"
+        write_labels(table, "sample", barcodes, [f"s{at % captures}" for at in range(len(barcodes))])
+        return [matrix, "--samples", table]
+
+    def cohort(self, captures: int) -> Path:
+        """A sheet of deep captures with 3,000 to 10,000 cells."""
+        matrices = [self.deep(cells) for cells in (3_000, 5_000, 10_000)]
+        sheet = self.work / "cohort.tsv"
+        sheet.write_text("sample\tpath\n" + "".join(f"c{at}\t{matrices[at % 3].name}\n" for at in range(captures)))
+        return sheet
 
     def text(self) -> Path:
         def write(path: Path) -> None:

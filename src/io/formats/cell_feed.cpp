@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::int64_t batch_values = std::int64_t{1} << 20U;
 
-CellView entries_of(const SparseCells& others, std::size_t cell) {
-    return others.size() == 0 ? CellView() : others[cell];
+CellView entries_of(const PackedCells& cells, std::size_t cell, CellScratch& scratch) {
+    return cells.size() == 0 ? CellView() : cells.view(cell, scratch);
 }
 
 /// `type` is float32, int32 or int64.
@@ -34,13 +34,14 @@ CellFeed::CellFeed(const Capture& capture, std::span<const CellId> kept, const C
     const Range mine = capture.stored ? Range{0, comm.is_root() ? capture.barcodes.size() : 0}
                                       : comm.share(capture.barcodes.size());
     std::vector<std::uint32_t> lengths;
+    CellScratch scratch;
     double largest = capture.stored ? capture.stored->largest : 0;
     for (const CellId cell : kept) {
         if (!mine.contains(cell)) continue;
         lengths.push_back(capture.stored ? capture.stored->lengths[cell] : 0);
         if (capture.stored) continue;
-        for (const CellView part :
-             {capture.cells[cell - mine.begin], entries_of(capture.others.cells, cell - mine.begin)}) {
+        for (const PackedCells* cells : {&capture.cells, &capture.others.cells}) {
+            const CellView part = entries_of(*cells, cell - mine.begin, scratch);
             lengths.back() += narrow<std::uint32_t>(part.size());
             largest = std::max<double>(largest, largest_value(part.values));
         }
@@ -62,16 +63,19 @@ SparseCells CellFeed::next_batch() {
     const auto cells = kept_.subspan(sent_, end - sent_);
     sent_ = end;
     SparseCells batch;
-    const auto add = [&](const SparseCells& genes, const SparseCells& others, std::size_t cell) {
-        batch.push_back(genes[cell]);
+    CellScratch scratch;
+    const auto add = [&](const PackedCells& genes, const PackedCells& others, std::size_t cell) {
+        batch.push_back(genes.view(cell, scratch));
         const std::size_t genes_end = batch.nonzeros();
-        batch.push_back(entries_of(others, cell));
+        batch.push_back(entries_of(others, cell, scratch));
         for (std::size_t at = genes_end; at < batch.nonzeros(); ++at)
-            batch.genes[at] += static_cast<GeneId>(genes.gene_count);
+            batch.genes[at] += static_cast<GeneId>(genes.gene_count());
     };
     if (capture_.stored) {
-        const CellValues values = capture_.stored->read(cells);
-        for (std::size_t cell = 0; cell < cells.size(); ++cell) add(values.genes, values.others, cell);
+        CellValues values = capture_.stored->read(cells);
+        const PackedCells genes(std::move(values.genes));
+        const PackedCells others(std::move(values.others));
+        for (std::size_t cell = 0; cell < cells.size(); ++cell) add(genes, others, cell);
         return batch;
     }
     const Range mine = comm_.share(capture_.barcodes.size());

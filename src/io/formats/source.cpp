@@ -125,6 +125,7 @@ std::size_t add_modality(Source& source, Source more) {
     if (!capture.genomes.empty()) capture.genomes.resize(capture.gene_names.size());
     capture.by_gene |= part.by_gene || !std::ranges::is_sorted(found);
     source.nonzeros += more.nonzeros;
+    source.chunk_values = std::max(source.chunk_values, more.chunk_values);
     source.nonzeros_exact &= more.nonzeros_exact;
     return found.size();
 }

@@ -22,6 +22,8 @@ struct Source {
     std::vector<std::string> feature_types;
     std::uint64_t nonzeros = 0;
     bool nonzeros_exact = true;
+    /// Of a store of arrays: the values of as many cells as share a chunk, which is inflated as a whole.
+    std::uint64_t chunk_values = 0;
     /// The values of some cells as the file has them: unchecked, and in any order within a cell. For one
     /// call, unless the input is a store of arrays.
     std::function<SparseCells(Range, LargeValues)> read;
@@ -40,8 +42,8 @@ inline constexpr CellId no_place = ~CellId{0};
 /// cells those are; if none, nothing is changed.
 std::size_t add_modality(Source& source, Source more);
 
-/// This rank's cells of a dense text matrix, unchecked.
-[[nodiscard]] Capture read_dense_text(const DenseLayout& layout, LargeValues large, const Comm& comm);
+/// A dense text matrix, whose `read` hands over this rank's cells.
+[[nodiscard]] Source read_dense_text(const DenseLayout& layout, LargeValues large, const Comm& comm);
 
 /// The names of a dense text matrix and the number of its values, from one pass. It has no `read`.
 [[nodiscard]] Source open_dense_text(const DenseLayout& layout);

@@ -58,6 +58,11 @@ StoredMatrix::StoredMatrix(Node node, Major major, std::uint64_t cells, std::uin
     nonzeros_ = values;
 }
 
+std::uint64_t StoredMatrix::chunk_values() const {
+    if (is_dense()) return tile_shape(node_)[major_ == Major::cells ? 0 : 1] * (nonzeros_ / cells_);
+    return nonzeros_ == 0 ? 0 : std::max(tile_shape(node_ / "data")[0], tile_shape(node_ / "indices")[0]);
+}
+
 SparseCells StoredMatrix::read(Range cells, LargeValues large) const {
     // The first cells may well be the smallest, and room that stays unused costs no memory.
     constexpr std::uint64_t most_room = std::uint64_t{1} << 28U;
@@ -126,6 +131,7 @@ Source source_of(StoredMatrix matrix, std::string format, std::string name) {
     source.capture.matrix = std::move(name);
     const auto shared = std::make_shared<const StoredMatrix>(std::move(matrix));
     source.nonzeros = shared->nonzeros();
+    source.chunk_values = shared->chunk_values();
     source.nonzeros_exact = !shared->is_dense();
     source.capture.by_gene = shared->is_compressed_by_gene();
     source.read = [shared](Range cells, LargeValues large) { return shared->read(cells, large); };

@@ -18,6 +18,8 @@ public:
     [[nodiscard]] bool is_compressed_by_gene() const { return !is_dense() && major_ == Major::genes; }
     /// An estimate where the matrix is dense.
     [[nodiscard]] std::uint64_t nonzeros() const { return nonzeros_; }
+    /// As in Source.
+    [[nodiscard]] std::uint64_t chunk_values() const;
 
     /// The values of `cells`, unchecked.
     [[nodiscard]] SparseCells read(Range cells, LargeValues large) const;

@@ -22,15 +22,17 @@ void restore(CellView rounded, CellView remainders, LargeCount first, std::vecto
 
 }  // namespace
 
-std::vector<LargeCount> find_large_counts(const SparseCells& genes, const SparseCells& others,
-                                          const SparseCells& gene_remainders,
-                                          const SparseCells& other_remainders) {
+std::vector<LargeCount> find_large_counts(const PackedCells& genes, const PackedCells& others,
+                                          const PackedCells& gene_remainders,
+                                          const PackedCells& other_remainders) {
     std::vector<LargeCount> found;
+    CellScratch rounded;
+    CellScratch rest;
     for (CellId cell = 0; cell < genes.size(); ++cell) {
-        restore(genes[cell], gene_remainders[cell], {cell, 0}, found);
+        restore(genes.view(cell, rounded), gene_remainders.view(cell, rest), {cell, 0}, found);
         if (others.size() > 0)
-            restore(others[cell], other_remainders[cell], {cell, narrow<std::uint32_t>(genes[cell].size())},
-                    found);
+            restore(others.view(cell, rounded), other_remainders.view(cell, rest),
+                    {cell, narrow<std::uint32_t>(genes.length(cell))}, found);
     }
     return found;
 }

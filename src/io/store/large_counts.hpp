@@ -21,8 +21,8 @@ enum class LargeValues : std::uint8_t { rounded, remainders };
 }
 
 /// From the same cells as read in each way. `others` may have none.
-[[nodiscard]] std::vector<LargeCount> find_large_counts(const SparseCells& genes, const SparseCells& others,
-                                                        const SparseCells& gene_remainders,
-                                                        const SparseCells& other_remainders);
+[[nodiscard]] std::vector<LargeCount> find_large_counts(const PackedCells& genes, const PackedCells& others,
+                                                        const PackedCells& gene_remainders,
+                                                        const PackedCells& other_remainders);
 
 }  // namespace untwin::io

@@ -46,20 +46,30 @@ std::int32_t vote(std::span<const std::uint32_t> nearest, std::span<const std::i
     return winner;
 }
 
-}  // namespace
-
-Table<std::uint32_t> link_landmarks(const CellSpace& space, const Comm& comm) {
-    const Table<float>& landmarks = space.landmark_coordinates;
-    const auto mine = select_rows(landmarks, indices_of(comm.share(landmarks.rows())));
-    const std::size_t count = std::min(links_per_landmark, divide_up(landmarks.rows(), 3));
-    return gather_all(comm, NeighbourSearch(landmarks, space.components).nearest(mine, count));
+std::vector<CellId> landmarks_of(const Shard& shard, const CommunityOptions& options) {
+    return Rng(options.seed, "landmarks").sample(shard.total_cells(), options.landmarks);
 }
 
-Labels find_clusters(const Expression& expression, const CellSpace& space, const Table<std::uint32_t>& links,
-                     const CommunityOptions& options) {
-    const Shard& shard = expression.shard;
+}  // namespace
+
+CellSpace fit_cluster_space(const Expression& expression, const CommunityOptions& options) {
+    const auto landmarks = landmarks_of(expression.shard, options);
+    return {expression,
+            landmarks,
+            variable_genes(expression, landmarks, options.variable_genes, Variation::excess),
+            {.components = options.components, .iterations = 4, .seed = options.seed}};
+}
+
+Labels find_clusters(const Shard& shard, const Table<float>& places, const CommunityOptions& options,
+                     const std::function<void()>& meanwhile) {
     const Comm& comm = shard.comm();
-    const Table<float>& landmarks = space.landmark_coordinates;
+    const auto ids = landmarks_of(shard, options);
+    const Table<float> landmarks = gather_all(comm, select_rows(places, shard.local_indices(ids)));
+    const auto links =
+        gather_all(comm, NeighbourSearch(landmarks, options.components)
+                             .nearest(select_rows(landmarks, indices_of(comm.share(ids.size()))),
+                                      std::min(links_per_landmark, divide_up(ids.size(), 3))));
+    meanwhile();
     std::vector<std::int32_t> communities;
     if (comm.is_root()) communities = shared_neighbour_communities(links, options.resolution, options.seed);
     comm.broadcast(communities);
@@ -72,15 +82,15 @@ Labels find_clusters(const Expression& expression, const CellSpace& space, const
         if (clusters.codes[landmark] == Labels::missing) continue;
         labelled.push_back(landmark);
         labelled_codes.push_back(clusters.codes[landmark]);
-        const CellId cell = space.landmarks[landmark];
+        const CellId cell = ids[landmark];
         if (shard.owned().contains(cell)) codes[cell - shard.owned().begin] = clusters.codes[landmark];
     }
     std::vector<CellId> others;
     for (CellId cell = 0; cell < codes.size(); ++cell) {
         if (codes[cell] == Labels::missing) others.push_back(cell);
     }
-    const auto nearest = NeighbourSearch(select_rows(landmarks, labelled), space.components)
-                             .nearest(space.locate(expression, others), std::min(voters, labelled.size()));
+    const auto nearest = NeighbourSearch(select_rows(landmarks, labelled), options.components)
+                             .nearest(select_rows(places, others), std::min(voters, labelled.size()));
     for (std::size_t at = 0; at < others.size(); ++at)
         codes[others[at]] = vote(nearest.row(at), labelled_codes);
     clusters.codes = comm.gather_all(codes);

@@ -14,13 +14,25 @@ namespace {
 
 constexpr std::size_t cells_per_task = 256;
 
+/// Parents are drawn at random, and so are seldom in the cache.
+void prefetch(CellView cell) {
+    for (std::size_t at = 0; at < cell.size(); at += 64 / sizeof(float)) {
+        __builtin_prefetch(&cell.genes[at]);
+        __builtin_prefetch(&cell.values[at]);
+    }
+}
+
 }  // namespace
 
 void multiply_pairs(std::span<const CellView> cells, std::size_t genes, std::span<CellPair> pairs) {
     PerThread<std::vector<float>> scratch([&] { return std::vector<float>(genes); });
     parallel_ranges(pairs.size(), cells_per_task, [&](Range range) {
         float* dense = scratch.local().data();
-        for (CellPair& pair : pairs.subspan(range.begin, range.size())) {
+        for (std::size_t index = range.begin; index < range.end; ++index) {
+            CellPair& pair = pairs[index];
+            const CellPair& next = pairs[std::min(index + 1, pairs.size() - 1)];
+            prefetch(cells[next.first]);
+            prefetch(cells[next.second]);
             const CellView first = cells[pair.first];
             const CellView second = cells[pair.second];
             for (std::size_t at = 0; at < first.size(); ++at) dense[first.genes[at]] = first.values[at];

@@ -52,8 +52,8 @@ NamedUniqueGenes test_capture(const Attachment& given, std::span<const std::stri
         cells.push_back(cell);
         if (is_counts(full.kind)) totals.push_back(std::max(all_totals[row], 1.0));
     }
-    const Shard shard(
-        comm, rows.size() == full.cells.size() ? std::move(full.cells) : select_cells(full.cells, rows));
+    const Shard shard(comm, rows.size() == full.cells.size() ? std::move(full.cells)
+                                                             : packed_copy(select_cells(full.cells, rows)));
     totals = comm.gather_all(totals);
     return {find_unique_genes({shard, totals}, grouping_of(grouping, cells, comm)),
             std::move(full.gene_names), comm.share(shard.gene_count()).size()};

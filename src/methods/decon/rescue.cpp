@@ -18,9 +18,9 @@ constexpr std::size_t most_sums_per_task = std::size_t{64} << 10U;
 /// For each gene, a factor that makes its values integers whose squares still sum exactly. Like the tests, it
 /// ignores a gene's unit.
 std::vector<float> integer_scales(const Expression& expression) {
-    const auto largest = expression.from_counts()
-                             ? std::vector(expression.shard.gene_count(), std::log1p(Expression::molecules))
-                             : largest_values(expression.shard);
+    const auto largest = expression.from_counts() ? std::vector(expression.shard.gene_count(),
+                                                                std::log1p(Expression::usual_molecules))
+                                                  : largest_values(expression.shard);
     std::vector<float> scales(largest.size());
     for (std::size_t gene = 0; gene < scales.size(); ++gene) {
         const int bits =
@@ -104,16 +104,17 @@ private:
     /// Of this rank's cells, as the first replicate groups them.
     [[nodiscard]] Table<std::int64_t> first_sums(Range genes) const {
         struct Scratch {
+            CellScratch cell;
             Buffer<float> values;
             Buffer<std::int64_t> squares;
         };
         PerThread<Scratch> scratches([&] {
-            return Scratch{Buffer<float>(genes.size()), Buffer<std::int64_t>(genes.size(), 0)};
+            return Scratch{{}, Buffer<float>(genes.size()), Buffer<std::int64_t>(genes.size(), 0)};
         });
         Table<std::int64_t> sums(rows_, genes.size());
         add_by_group(first_rows_, sums, [&](CellId member, std::int64_t* row) {
-            const CellView cell = within(expression_.shard.cells()[member], genes);
             Scratch& scratch = scratches.local();
+            const CellView cell = within(expression_.shard.cells().view(member, scratch.cell), genes);
             expression_.convert(member, cell.values, scratch.values);
             const std::size_t first = genes.begin;
             const float* values = scratch.values.data();
@@ -134,19 +135,20 @@ private:
     /// The expression of this rank's block of `genes` in the movers of all ranks. Collective.
     [[nodiscard]] SparseCells exchange_movers(Range genes) const {
         const std::size_t count = my_movers_.size();
-        std::vector<CellView> parts(comm_.size() * count);
-        std::vector<std::uint32_t> lengths(parts.size());
-        parallel_ranges(parts.size(), 256, [&](Range range) {
-            for (std::size_t at = range.begin; at < range.end; ++at) {
-                parts[at] =
-                    within(expression_.shard.cells()[my_movers_[at % count]], block_of(genes, at / count));
-                lengths[at] = static_cast<std::uint32_t>(parts[at].size());
-            }
+        PerThread<CellScratch> scratch;
+        const auto part = [&](std::size_t at) {
+            return within(expression_.shard.cells().view(my_movers_[at % count], scratch.local()),
+                          block_of(genes, at / count));
+        };
+        std::vector<std::uint32_t> lengths(comm_.size() * count);
+        parallel_ranges(lengths.size(), 256, [&](Range range) {
+            for (std::size_t at = range.begin; at < range.end; ++at)
+                lengths[at] = static_cast<std::uint32_t>(part(at).size());
         });
         auto sent = SparseCells::with_lengths(scales_.size(), lengths);
-        parallel_ranges(parts.size(), sent.cells_per_filler(), [&](Range range) {
+        parallel_ranges(lengths.size(), sent.cells_per_filler(), [&](Range range) {
             for (std::size_t at = range.begin; at < range.end; ++at) {
-                sent.set(at, parts[at]);
+                sent.set(at, part(at));
                 const std::span values(sent.values.data() + sent.offsets[at], lengths[at]);
                 expression_.convert(my_movers_[at % count], values, values);
             }

@@ -37,7 +37,7 @@ std::vector<UniqueGene> GeneRowTester::test(const SparseCells& rows, std::span<c
         if (!totals.empty()) {
             for (std::size_t at = 0; at < row.size(); ++at)
                 values[at] /= static_cast<float>(totals[row.genes[at]]);
-            scaled_log1p(values, Expression::molecules, values);
+            scaled_log1p(values, Expression::usual_molecules, values);
         }
         double squares = 0;
         for (std::size_t at = 0; at < row.size(); ++at) {

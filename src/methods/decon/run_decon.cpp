@@ -13,6 +13,10 @@ namespace untwin {
 namespace {
 
 constexpr std::size_t most_synthetic_pairs = 100'000'000;
+/// The pairs grow with the square of the references. Beyond this many, replicates share draws of a set...
+constexpr std::size_t usual_synthetic_pairs = 200'000;
+/// ...of which there are at least this many.
+constexpr std::size_t least_draws = 3;
 
 Merge each_on_its_own(std::size_t clusters, std::span<const std::int32_t> left_out) {
     Merge merge;
@@ -90,7 +94,22 @@ public:
     /// Those of one replicate, perhaps without their cells.
     [[nodiscard]] const std::vector<ParentSet>& sets() const { return sets_; }
 
-    /// Some of the sets of all replicates, which are numbered one replicate after another.
+    /// How often each set is drawn.
+    [[nodiscard]] std::size_t draws() const {
+        if (getenv("ALLDRAWS")) return options_.replicates;
+        const std::size_t pairs = std::max<std::size_t>(sets_.size() * options_.synthetic_per_pair, 1);
+        return std::min(options_.replicates, std::max(least_draws, usual_synthetic_pairs / pairs));
+    }
+
+    /// The item that a replicate has for a set: its own draw if there is one, and else any.
+    [[nodiscard]] std::size_t item_of(std::size_t replicate, std::size_t set) const {
+        const std::size_t draw = replicate < draws()
+                                     ? replicate
+                                     : Rng(options_.seed, "shared draws", replicate, set).below(draws());
+        return draw * sets_.size() + set;
+    }
+
+    /// Some of the sets of all draws, which are numbered one draw after another.
     [[nodiscard]] std::vector<ParentSet> draw(Range items) const {
         std::vector<ParentSet> drawn;
         for (std::size_t item = items.begin; item < items.end; ++item) {
@@ -117,7 +136,7 @@ Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, co
     for (const ParentSet& set : sets) {
         for (const CellPair& pair : set.pairs) is_parent[pair.first] = is_parent[pair.second] = true;
     }
-    std::vector<CellView> parents = markers.cells().views();
+    std::vector<CellView> parents = markers.cells().plain().views();
     std::vector<CellId> row_of(markers.total_cells());
     std::ranges::copy(indices_of({0, parents.size()}), row_of.data() + markers.owned().begin);
     std::vector<SparseCells> fetched(parts);
@@ -189,7 +208,7 @@ DeconResult run_doubletdecon(DeconInput input, const DeconOptions& options, Prog
     progress.start("deconvolving cells");
     const Table<double> references = maker.standardised(result.merge);
     const Deconvolver model(references);
-    const CellSummaries summaries = model.summarise(markers.cells().views());
+    const CellSummaries summaries = model.summarise(markers.cells().plain().views());
     const Table<Share> profiles = model.profiles(summaries);
     const Table<double> singlets =
         cluster_profiles(profiles, markers.mine(input.clusters.codes), result.merge, comm);
@@ -201,9 +220,13 @@ DeconResult run_doubletdecon(DeconInput input, const DeconOptions& options, Prog
     const ParentSource source(input, result.merge, options);
     const Table<double> synthetic = gather_all(
         comm, deconvolve_sets(markers, model, summaries,
-                              source.draw(comm.share(replicates * source.sets().size())), mixture_count));
+                              source.draw(comm.share(source.draws() * source.sets().size())), mixture_count));
     const auto synthetic_of = [&](std::size_t replicate) {
-        return select_rows(synthetic, indices_of(even_share(synthetic.rows(), replicate, replicates)));
+        auto rows = indices_of({0, source.sets().size() * mixture_count});
+        for (std::uint32_t& row : rows)
+            row = static_cast<std::uint32_t>(source.item_of(replicate, row / mixture_count) * mixture_count +
+                                             row % mixture_count);
+        return select_rows(synthetic, rows);
     };
     result.groups = name_groups(result, source.sets(), mixture_count);
     result.unconverged_fits = comm.sum(narrow<std::int64_t>(model.unconverged()));

@@ -4,67 +4,60 @@
 #include <limits>
 
 #include "methods/intermediacy/welch.hpp"
+#include "numeric/linalg/kernels.hpp"
 
 namespace untwin {
-namespace {
-
-constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-
-/// Under this squared t the logarithm of the p-value exceeds `log_p`, because p > exp(-t^2 / 2) / (1 + 1.3
-/// t).
-double least_t_squared(double log_p) {
-    return 0.999 * (-2 * log_p - 2 * std::log1p(1.3 * std::sqrt(-2 * log_p)));
-}
-
-}  // namespace
 
 BestGeneSearch::BestGeneSearch(const ClusterStatistics& statistics, std::size_t query)
-    : statistics_(statistics), query_(query), comparisons_(statistics.sizes.size()) {}
+    : statistics_(statistics),
+      query_(query),
+      signed_tests_(statistics.sizes.size()),
+      weaker_(padded_columns(statistics.means.columns()), 0) {}
 
-const BestGeneSearch::Comparison& BestGeneSearch::comparison(std::size_t source) {
-    Comparison& comparison = comparisons_[source];
-    if (comparison.log_p.empty()) {
+const Buffer<float>& BestGeneSearch::signed_tests(std::size_t source) {
+    Buffer<float>& tests = signed_tests_[source];
+    if (tests.empty()) {
         const WelchTest test(statistics_, query_, source);
-        comparison.log_p.assign(statistics_.means.columns(), unknown);
-        comparison.t_squared.resize(statistics_.means.columns());
-        for (std::size_t gene = 0; gene < comparison.t_squared.size(); ++gene) {
-            comparison.t_squared[gene] =
-                static_cast<float>(std::copysign(test.t_squared(gene), test.difference(gene)));
-        }
+        tests.resize(statistics_.means.columns());
+        for (std::size_t gene = 0; gene < tests.size(); ++gene)
+            tests[gene] =
+                static_cast<float>(std::copysign(test.statistic(gene).t_squared, test.difference(gene)));
     }
-    return comparison;
-}
-
-double BestGeneSearch::log_p(std::size_t source, GeneId gene) {
-    double& known = comparisons_[source].log_p[gene];
-    if (std::isnan(known)) known = WelchTest(statistics_, query_, source).log_p(gene);
-    return known;
+    return tests;
 }
 
 BestGene BestGeneSearch::against(std::size_t source1, std::size_t source2) {
     const auto& sizes = statistics_.sizes;
-    if (std::min({sizes[query_], sizes[source1], sizes[source2]}) < 2) return {0, unknown};
-    const auto& first = comparison(source1).t_squared;
-    const auto& second = comparison(source2).t_squared;
+    if (std::min({sizes[query_], sizes[source1], sizes[source2]}) < 2)
+        return {0, std::numeric_limits<double>::quiet_NaN()};
     // The smaller squared t where the signs agree; else not positive.
-    std::vector<float> weaker(first.size());
-    for (std::size_t gene = 0; gene < weaker.size(); ++gene) {
-        weaker[gene] = std::max(std::min(first[gene], second[gene]), -std::max(first[gene], second[gene]));
-    }
+    std::ranges::transform(signed_tests(source1), signed_tests(source2), weaker_.begin(),
+                           [](float first, float second) {
+                               return std::max(std::min(first, second), -std::max(first, second));
+                           });
     const auto joint_log_p = [&](GeneId gene) {
-        return std::max(log_p(source1, gene), log_p(source2, gene));
+        return std::max(log_t_test_p(WelchTest(statistics_, query_, source1).statistic(gene)),
+                        log_t_test_p(WelchTest(statistics_, query_, source2).statistic(gene)));
     };
-    const auto promising = static_cast<GeneId>(std::ranges::max_element(weaker) - weaker.begin());
-    if (weaker[promising] <= 0) return {0, 0};
+    const auto promising = static_cast<GeneId>(index_of_max(weaker_));
+    if (weaker_[promising] <= 0) return {0, 0};
 
-    // Adjusting multiplies a p-value by at most the number of genes, so none above this can lower the result.
-    const double log_genes = std::log(static_cast<double>(weaker.size()));
-    const double ceiling = std::min(joint_log_p(promising) + log_genes, 0.0);
-    const double floor = std::max(least_t_squared(ceiling), 0.0);
+    // Adjusting multiplies a p-value by the number of genes over its rank. So one that lowers the result is
+    // under this ceiling, if `most` genes can be.
+    const double log_genes = std::log(static_cast<double>(statistics_.means.columns()));
+    const double least_log_p = joint_log_p(promising);
+    double ceiling = 0;
+    float floor = 0;
+    for (std::size_t most = statistics_.means.columns(), before = SIZE_MAX; most + most / 8 < before;) {
+        ceiling =
+            std::max(least_log_p, std::min(least_log_p, -log_genes) + std::log(static_cast<double>(most)));
+        floor = static_cast<float>(least_t_squared(ceiling));
+        before = std::exchange(most, count_above(weaker_, floor));
+    }
     std::vector<std::pair<double, GeneId>> contenders;
-    for (GeneId gene = 0; gene < weaker.size(); ++gene) {
-        if (weaker[gene] > floor && joint_log_p(gene) <= ceiling)
-            contenders.emplace_back(joint_log_p(gene), gene);
+    for (GeneId gene = 0; gene < weaker_.size(); ++gene) {
+        if (weaker_[gene] <= floor && gene != promising) continue;
+        if (const double log_p = joint_log_p(gene); log_p <= ceiling) contenders.emplace_back(log_p, gene);
     }
     std::ranges::sort(contenders);
     BestGene best{contenders.front().second, 0};

@@ -21,18 +21,13 @@ public:
     [[nodiscard]] BestGene against(std::size_t source1, std::size_t source2);
 
 private:
-    /// The tests against one source. Each p-value is computed when first needed.
-    struct Comparison {
-        /// With the sign of the difference.
-        std::vector<float> t_squared;
-        std::vector<double> log_p;
-    };
-    const Comparison& comparison(std::size_t source);
-    double log_p(std::size_t source, GeneId gene);
+    /// Each gene's squared t against the source, with the sign of the difference; made when first needed.
+    const Buffer<float>& signed_tests(std::size_t source);
 
     const ClusterStatistics& statistics_;
     std::size_t query_;
-    std::vector<Comparison> comparisons_;
+    std::vector<Buffer<float>> signed_tests_;
+    Buffer<float> weaker_;
 };
 
 }  // namespace untwin

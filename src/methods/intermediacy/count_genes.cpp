@@ -6,133 +6,214 @@
 
 #include "base/parallel.hpp"
 #include "methods/intermediacy/welch.hpp"
+#include "numeric/linalg/kernels.hpp"
 
-// Benjamini-Hochberg needs no sorting here. A gene's *need* is the least number of discoveries at which its
-// p-value passes, and the number of discoveries is the largest n that at least n needs do not exceed.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "methods/intermediacy/count_genes.cpp"
+#include <hwy/foreach_target.h>
+// The order matters to Highway.
+#include <hwy/highway.h>
 
-namespace untwin {
+// Benjamini-Hochberg needs no sorting here. The number of discoveries is the largest n that at least n needs
+// do not exceed, and counting those within a bound lowers the bound until it is n.
+
+HWY_BEFORE_NAMESPACE();
+namespace untwin::HWY_NAMESPACE {
 namespace {
 
-/// A gene that may be a discovery against one source.
-struct Candidate {
-    /// Twice the gene, plus one if it is higher in the query: two tests agree where this is equal.
-    std::uint32_t signed_gene;
-    std::int32_t need;
-};
+namespace hn = hwy::HWY_NAMESPACE;
+using Integers = hn::CappedTag<std::int32_t, column_multiple>;
+using Candidates = std::vector<DistinctGeneCounter::Candidate>;
+constexpr std::size_t lanes = hn::MaxLanes(Integers());
 
-std::int32_t discoveries(std::span<const std::int32_t> needs) {
-    auto bound = static_cast<std::int32_t>(needs.size());
-    while (true) {
-        std::int32_t passing = 0;
-        for (const auto need : needs) passing += need <= bound ? 1 : 0;
-        if (passing == bound) return bound;
-        bound = passing;
+/// Lists the columns whose squared t may reach `least`, with a bound on it, and returns their number.
+std::size_t screen_genes(const Table<float>& means, const Table<float>& errors, std::size_t query,
+                         std::size_t source, float least, DistinctGeneCounter::Scratch& scratch) {
+    const hn::RebindToFloat<Integers> tag;
+    const hn::RebindToUnsigned<Integers> words;
+    const std::array rows{&means(query, 0), &means(source, 0), &errors(query, 0), &errors(source, 0)};
+    std::uint32_t* const columns = scratch.columns.data();
+    float* const bounds = scratch.t_squared.data();
+    std::size_t found = 0;
+    for (std::size_t at = 0, end = means.columns(); at < end; at += lanes) {
+        // With room for the rounding of the means, which are logarithms.
+        const auto apart = hn::MulAdd(hn::AbsDiff(hn::Load(tag, rows[0] + at), hn::Load(tag, rows[1] + at)),
+                                      hn::Set(tag, 1.00001F), hn::Set(tag, 8e-6F));
+        const auto bound =
+            hn::Div(hn::Mul(apart, apart), hn::Add(hn::Load(tag, rows[2] + at), hn::Load(tag, rows[3] + at)));
+        const auto passes = hn::Gt(bound, hn::Set(tag, least));
+        const auto column = hn::Add(hn::Iota(words, 0), hn::Set(words, static_cast<std::uint32_t>(at)));
+        hn::StoreU(hn::Compress(column, hn::RebindMask(words, passes)), words, columns + found);
+        hn::StoreU(hn::Compress(bound, passes), tag, bounds + found);
+        found += hn::CountTrue(tag, passes);
     }
+    return found;
 }
 
-/// The least squared t at which a p-value can be `p` or less: t's tails are heavier than the normal's.
-double least_t_squared(double p) {
-    return p >= 1   ? 0
-           : p <= 0 ? std::numeric_limits<double>::infinity()
-                    : std::pow(normal_quantile(p / 2), 2) * (1 - 1e-6);
-}
-
-/// This rank's block of genes against every source. Only genes that a normal bound leaves in get an exact
-/// p-value.
-std::vector<std::vector<Candidate>> test_gene_block(const ClusterStatistics& statistics, std::size_t query,
-                                                    double fdr, const Comm& comm) {
-    const std::size_t clusters = statistics.sizes.size();
-    const auto genes = static_cast<double>(statistics.means.columns());
-    const Range block = comm.share(statistics.means.columns());
-    struct Screened {
-        GeneId gene;
-        float t_squared;
+/// The discoveries that one source shares with each of a vector of others, up to `bound`. `needs` has the
+/// others' for each signed gene.
+HWY_INLINE hn::Vec<Integers> shared_discoveries(const Candidates& own, const std::int32_t* needs,
+                                                hn::Vec<Integers> bound, std::int32_t* joint_needs) {
+    const Integers tag;
+    const auto count_in = [&](hn::Vec<Integers> count, hn::Mask<Integers> passes) HWY_ATTR {
+        return hn::IfThenElse(passes, hn::Add(count, hn::Set(tag, 1)), count);
     };
-    std::vector<std::vector<Screened>> screened(clusters);
-    std::vector<std::int64_t> most_discoveries(clusters);
-    const double first_bound = least_t_squared(fdr);
-    PerThread<Buffer<Screened>> scratch([&] { return Buffer<Screened>(block.size()); });
-    parallel_for(clusters, [&](std::size_t source) {
-        if (source == query || statistics.sizes[source] < 2 || statistics.sizes[query] < 2) return;
-        const WelchTest test(statistics, query, source);
-        Screened* kept = scratch.local().data();
-        for (std::size_t gene = block.begin; gene < block.end; ++gene) {
-            const double t_squared = test.t_squared(gene);
-            *kept = {static_cast<GeneId>(gene), static_cast<float>(t_squared)};
-            kept += t_squared >= first_bound ? 1 : 0;
-        }
-        screened[source].assign(scratch.local().data(), kept);
-        most_discoveries[source] = std::ssize(screened[source]);
-    });
-    comm.sum(most_discoveries);
-    for (int round = 0; round < 3; ++round) {
-        parallel_for(clusters, [&](std::size_t source) {
-            const double bound = least_t_squared(fdr * static_cast<double>(most_discoveries[source]) / genes);
-            std::erase_if(screened[source], [&](Screened gene) { return gene.t_squared < bound; });
-            most_discoveries[source] = std::ssize(screened[source]);
-        });
-        comm.sum(most_discoveries);
+    auto count = hn::Zero(tag);
+    auto beyond = hn::Add(bound, hn::Set(tag, 1));
+    std::int32_t* end = joint_needs;
+    for (const auto [signed_gene, need] : own) {
+        const auto joint = hn::Max(hn::Load(tag, needs + signed_gene * lanes), hn::Set(tag, need));
+        const auto passes = hn::Lt(joint, beyond);
+        hn::Store(joint, tag, end);
+        end += hn::AllFalse(tag, passes) ? 0 : lanes;
+        count = count_in(count, passes);
     }
-
-    std::vector<std::vector<Candidate>> of_source(clusters);
-    parallel_for(clusters, [&](std::size_t source) {
-        if (screened[source].empty()) return;
-        of_source[source].reserve(screened[source].size());
-        const WelchTest test(statistics, query, source);
-        // Welch's degrees of freedom are at least the smaller cluster's, so above this a gene passes on its
-        // own.
-        const double sure =
-            1.001 * t_squared_at(
-                        fdr / genes,
-                        static_cast<double>(std::min(statistics.sizes[query], statistics.sizes[source]) - 1));
-        for (const auto [gene, t_squared] : screened[source]) {
-            const double need = t_squared > sure ? 1 : std::ceil(std::exp(test.log_p(gene)) * genes / fdr);
-            if (need > static_cast<double>(most_discoveries[source])) continue;
-            of_source[source].push_back(
-                {2 * gene + (test.difference(gene) > 0 ? 1 : 0), static_cast<std::int32_t>(need)});
+    for (std::size_t at = 0; at < 4; ++at) hn::Store(hn::Set(tag, INT32_MAX), tag, end + at * lanes);
+    while (!hn::AllTrue(tag, hn::Eq(count, bound))) {
+        bound = count;
+        beyond = hn::Add(bound, hn::Set(tag, 1));
+        hn::Vec<Integers> counts[4] = {hn::Zero(tag), hn::Zero(tag), hn::Zero(tag), hn::Zero(tag)};
+        for (const std::int32_t* next = joint_needs; next < end; next += 4 * lanes) {
+            for (std::size_t at = 0; at < 4; ++at)
+                counts[at] = count_in(counts[at], hn::Lt(hn::Load(tag, next + at * lanes), beyond));
         }
-    });
-    return of_source;
+        count = hn::Add(hn::Add(counts[0], counts[1]), hn::Add(counts[2], counts[3]));
+    }
+    return count;
+}
+
+/// `order` has the sources with the most discoveries first, so each pair goes through the shorter list.
+void count_pairs(std::span<const Candidates> against, std::span<const std::uint32_t> order,
+                 DistinctGeneCounter::Scratch& scratch, Table<std::int32_t>& counts) {
+    const Integers tag;
+    scratch.joint_needs.resize((against[order[0]].size() + 4) * lanes);
+    for (std::size_t first = 0; first < order.size(); first += lanes) {
+        const auto block = order.subspan(first, std::min(lanes, order.size() - first));
+        const auto fill = [&](bool clear) {
+            for (std::size_t lane = 0; lane < block.size(); ++lane) {
+                for (const auto [signed_gene, need] : against[block[lane]])
+                    scratch.needs[signed_gene * lanes + lane] = clear ? INT32_MAX : need;
+            }
+        };
+        fill(false);
+        for (std::size_t later = first + 1; later < order.size(); ++later) {
+            const Candidates& own = against[order[later]];
+            const std::size_t earlier = std::min(lanes, later - first);
+            const auto bound =
+                hn::IfThenElseZero(hn::FirstN(tag, earlier), hn::Set(tag, static_cast<int>(own.size())));
+            std::array<std::int32_t, lanes> shared{};
+            hn::StoreU(shared_discoveries(own, scratch.needs.data(), bound, scratch.joint_needs.data()), tag,
+                       shared.data());
+            for (std::size_t lane = 0; lane < earlier; ++lane)
+                counts(order[later], block[lane]) = counts(block[lane], order[later]) = shared[lane];
+        }
+        fill(true);
+    }
 }
 
 }  // namespace
+}  // namespace untwin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-Table<std::int64_t> count_distinct_genes(const ClusterStatistics& statistics, std::size_t query, double fdr,
-                                         const Comm& comm) {
-    const std::size_t clusters = statistics.sizes.size();
-    auto against = test_gene_block(statistics, query, fdr, comm);
-    gather_each(comm, against);
+#if HWY_ONCE
+namespace untwin {
 
-    constexpr std::int32_t never = std::numeric_limits<std::int32_t>::max();
-    struct Scratch {
-        std::vector<std::int32_t> need_of;
-        std::vector<std::int32_t> needs;
-    };
-    PerThread<Scratch> scratches([&] {
-        return Scratch{std::vector(2 * statistics.means.columns(), never),
-                       std::vector<std::int32_t>(statistics.means.columns())};
-    });
-    Table<std::int64_t> counts(clusters, clusters);
-    parallel_for(clusters, [&](std::size_t longer) {
-        if (longer % comm.size() != comm.rank()) return;
-        auto& [need_of, needs] = scratches.local();
-        for (const Candidate& candidate : against[longer]) need_of[candidate.signed_gene] = candidate.need;
-        for (std::size_t shorter = 0; shorter < clusters; ++shorter) {
-            if (std::pair(against[shorter].size(), shorter) >= std::pair(against[longer].size(), longer))
-                continue;
-            std::size_t common = 0;
-            for (const Candidate& candidate : against[shorter]) {
-                const std::int32_t need = std::max(candidate.need, need_of[candidate.signed_gene]);
-                needs[common] = need;
-                common += need != never ? 1 : 0;
-            }
-            counts(std::max(longer, shorter), std::min(longer, shorter)) =
-                discoveries(std::span(needs).first(common));
+HWY_EXPORT(screen_genes);
+HWY_EXPORT(count_pairs);
+
+DistinctGeneCounter::DistinctGeneCounter(const ClusterStatistics& statistics, double fdr)
+    : statistics_(statistics), fdr_(fdr) {
+    // No mean is negative, so no t exceeds that of the higher cluster against zero.
+    const double least = least_t_squared(std::log(fdr));
+    std::vector<int> may_differ(statistics.means.columns());
+    parallel_ranges(may_differ.size(), 4096, [&](Range genes) {
+        for (std::size_t cluster = 0; cluster < statistics.sizes.size(); ++cluster) {
+            const ClusterMoments moments(statistics, cluster);
+            for (std::size_t gene = genes.begin; gene < genes.end; ++gene)
+                may_differ[gene] += std::pow(moments.means[gene], 2) >= least * moments.squared_error(gene) ? 1 : 0;
         }
-        for (const Candidate& candidate : against[longer]) need_of[candidate.signed_gene] = never;
     });
-    comm.sum(counts.values());
+    genes_ = indices_of({0, may_differ.size()});
+    std::erase_if(genes_, [&](GeneId gene) { return may_differ[gene] == 0; });
+    means_ = Table<float>(statistics.sizes.size(), padded_columns(genes_.size() + 1));
+    squared_errors_ = Table<float>(means_.rows(), means_.columns(), std::numeric_limits<float>::infinity());
+    parallel_for(means_.rows(), [&](std::size_t cluster) {
+        const ClusterMoments moments(statistics, cluster);
+        for (std::size_t at = 0; at < genes_.size(); ++at) {
+            means_(cluster, at) = static_cast<float>(moments.means[genes_[at]]);
+            squared_errors_(cluster, at) = static_cast<float>(moments.squared_error(genes_[at]));
+        }
+    });
+}
+
+/// Only genes that a normal bound leaves in get a p-value.
+std::vector<DistinctGeneCounter::Candidate> DistinctGeneCounter::discoveries(std::size_t query,
+                                                                             std::size_t source,
+                                                                             Scratch& scratch) const {
+    const auto genes = static_cast<double>(statistics_.means.columns());
+    const auto least_for = [&](std::size_t most) {
+        return static_cast<float>(least_t_squared(std::log(fdr_ * static_cast<double>(most + 1) / genes)));
+    };
+    const std::span bounds(scratch.t_squared.data(),
+                           HWY_DYNAMIC_DISPATCH(screen_genes)(means_, squared_errors_, query, source,
+                                                              least_for(genes_.size()), scratch));
+    float least = least_for(bounds.size());
+    for (int round = 0; round < 3; ++round) least = least_for(count_above(bounds, least));
+    std::size_t found = 0;
+    for (std::size_t at = 0; at < bounds.size(); ++at) {
+        scratch.columns[found] = scratch.columns[at];
+        found += bounds[at] > least ? 1 : 0;
+    }
+
+    const WelchTest test(statistics_, query, source);
+    // Step by step, so that the processor overlaps the genes.
+    std::vector<TStatistic> tests(found);
+    std::vector<Candidate> candidates(found);
+    for (std::size_t at = 0; at < found; ++at) {
+        const GeneId gene = genes_[scratch.columns[at]];
+        tests[at] = test.statistic(gene);
+        candidates[at].signed_gene = 2 * scratch.columns[at] + (test.difference(gene) > 0 ? 1 : 0);
+    }
+    const auto p_values = t_test_p_bounds(tests);
+    const auto need_at = [&, scale = genes / fdr_](double p) {
+        return static_cast<std::int32_t>(std::min(p * scale, genes)) + 1;
+    };
+    std::vector<std::int32_t> at_need(found + 2);
+    for (std::size_t at = 0; at < found; ++at) {
+        std::int32_t& need = candidates[at].need = need_at(p_values[at].low);
+        if (need != need_at(p_values[at].high) && std::cmp_less_equal(need, found)) {
+            const double p = std::exp(log_t_test_p(tests[at]));
+            need = static_cast<std::int32_t>(std::clamp(std::ceil(p * genes / fdr_), 1.0, genes + 1));
+        }
+        ++at_need[std::min<std::size_t>(need, found + 1)];
+    }
+    auto most = static_cast<std::int32_t>(found);
+    for (std::int32_t passing = most - at_need[found + 1]; passing < most; --most) passing -= at_need[most];
+    found = 0;
+    for (const Candidate candidate : candidates) {
+        candidates[found] = candidate;
+        found += candidate.need <= most ? 1 : 0;
+    }
+    candidates.resize(found);
+    return candidates;
+}
+
+Table<std::int32_t> DistinctGeneCounter::count(std::size_t query, Scratch& scratch) const {
+    const auto& sizes = statistics_.sizes;
+    scratch.columns.resize(means_.columns());
+    scratch.t_squared.resize(means_.columns());
+    scratch.needs.resize(2 * genes_.size() * column_multiple, INT32_MAX);
+    std::vector<std::vector<Candidate>> against(sizes.size());
+    for (std::size_t source = 0; source < sizes.size(); ++source) {
+        if (source != query && sizes[source] >= 2 && sizes[query] >= 2)
+            against[source] = discoveries(query, source, scratch);
+    }
+    auto order = indices_of({0, sizes.size()});
+    std::ranges::sort(order, std::greater(), [&](std::uint32_t source) { return against[source].size(); });
+    Table<std::int32_t> counts(sizes.size(), sizes.size());
+    HWY_DYNAMIC_DISPATCH(count_pairs)(against, order, scratch, counts);
     return counts;
 }
 
 }  // namespace untwin
+#endif

@@ -17,25 +17,34 @@ std::vector<double> median_totals(const Labels& clusters, std::span<const double
     return medians;
 }
 
-/// The query's pairs by ascending count, then by the sources' names. `by_name` lists the codes bytewise.
-std::vector<SourcePair> pairs_by_count(std::int32_t query, const Table<std::int64_t>& counts,
-                                       std::span<const std::int32_t> by_name,
-                                       std::span<const double> totals) {
+/// Of each two clusters other than the query.
+std::vector<double> counts_of_pairs(std::size_t query, const Table<std::int32_t>& counts) {
+    std::vector<double> all;
+    for (std::size_t source1 = 0; source1 < counts.rows(); ++source1) {
+        for (std::size_t source2 = 0; source2 < source1; ++source2) {
+            if (source1 != query && source2 != query) all.push_back(counts(source1, source2));
+        }
+    }
+    return all;
+}
+
+/// The query's pairs with `most` genes or fewer, by the sources' names. `by_name` lists the codes bytewise.
+std::vector<SourcePair> pairs_up_to(double most, std::int32_t query, const Table<std::int32_t>& counts,
+                                    std::span<const std::int32_t> by_name, std::span<const double> totals) {
     std::vector<SourcePair> pairs;
     for (std::size_t later = 0; later < by_name.size(); ++later) {
         for (const std::int32_t source2 : by_name.first(later)) {
             const std::int32_t source1 = by_name[later];
-            if (source1 == query || source2 == query) continue;
+            if (source1 == query || source2 == query || counts(source1, source2) > most) continue;
             pairs.push_back({query,
                              source1,
                              source2,
-                             counts(std::max(source1, source2), std::min(source1, source2)),
+                             counts(source1, source2),
                              {},
                              totals[source1] / totals[query],
                              totals[source2] / totals[query]});
         }
     }
-    std::ranges::stable_sort(pairs, {}, &SourcePair::distinct_genes);
     return pairs;
 }
 
@@ -92,33 +101,28 @@ DoubletClusters find_doublet_clusters(const ClusterStatistics& statistics, const
     const auto medians = median_totals(clusters, totals);
     const auto cells = static_cast<double>(std::reduce(statistics.sizes.begin(), statistics.sizes.end()));
 
-    DoubletClusters result;
-    result.clusters.resize(count);
+    const DistinctGeneCounter counter(statistics, options.fdr);
     const Range mine = comm.share(count);
-    std::vector<std::vector<SourcePair>> my_pairs;
-    for (std::size_t query = 0; query < count; ++query) {
-        auto pairs =
-            pairs_by_count(static_cast<std::int32_t>(query),
-                           count_distinct_genes(statistics, query, options.fdr, comm), by_name, medians);
-        const auto counted = [&](std::size_t at) { return static_cast<double>(pairs[at].distinct_genes); };
-        result.clusters[query].median_distinct_genes =
-            (counted((pairs.size() - 1) / 2) + counted(pairs.size() / 2)) / 2;
-        result.clusters[query].share_of_cells = static_cast<double>(statistics.sizes[query]) / cells;
-        if (!mine.contains(query)) continue;
-        my_pairs.emplace_back(
-            pairs.begin(), options.all_pairs ? pairs.end()
-                                             : std::ranges::upper_bound(pairs, pairs.front().distinct_genes,
-                                                                        {}, &SourcePair::distinct_genes));
-    }
-    parallel_for(my_pairs.size(),
-                 [&](std::size_t at) { rank_pairs(my_pairs[at], statistics, options.all_pairs); });
+    std::vector<DoubletCluster> my_clusters(mine.size());
+    std::vector<std::vector<SourcePair>> my_pairs(mine.size());
+    PerThread<DistinctGeneCounter::Scratch> scratch;
+    parallel_for(mine.size(), [&](std::size_t at) {
+        const std::size_t query = mine.begin + at;
+        const auto counts = counter.count(query, scratch.local());
+        const auto of_pairs = counts_of_pairs(query, counts);
+        auto& pairs = my_pairs[at] = pairs_up_to(options.all_pairs ? HUGE_VAL : std::ranges::min(of_pairs),
+                                                 static_cast<std::int32_t>(query), counts, by_name, medians);
+        rank_pairs(pairs, statistics, options.all_pairs);
+        pairs.shrink_to_fit();
+        my_clusters[at] = {
+            pairs[0], median(of_pairs), static_cast<double>(statistics.sizes[query]) / cells, {}};
+    });
     std::vector<SourcePair> pairs;
     for (const auto& of_query : my_pairs) pairs.insert(pairs.end(), of_query.begin(), of_query.end());
     pairs = comm.gather_all(pairs);
 
+    DoubletClusters result{comm.gather_all(my_clusters), {}};
     const std::size_t per_query = pairs.size() / count;
-    for (std::size_t query = 0; query < count; ++query)
-        result.clusters[query].sources = pairs[query * per_query];
     flag_clusters(result.clusters, statistics.sizes);
     std::ranges::sort(result.clusters, {}, [&](const DoubletCluster& cluster) {
         return std::pair(cluster.sources.distinct_genes,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <span>
@@ -10,52 +10,42 @@
 #include "numeric/cells/shard.hpp"
 #include "numeric/linalg/kernels.hpp"
 
+// The model's genes are those that most droplets have, so a droplet is a dense row of them.
+
 namespace untwin::scoring {
 
-static_assert(std::endian::native == std::endian::little, "vector loops read a GeneCount as one word");
-
+using Count = std::uint16_t;
 inline constexpr std::uint32_t max_count = 65535;
 
-/// A real or synthetic droplet, as the model sees it.
-struct Droplet {
-    /// The model's genes only, in any order.
-    std::span<const GeneCount> entries;
-    /// Molecules of all genes; at least one.
-    float total = 1;
-    /// The sum of the entries' counts.
-    std::uint32_t modelled = 0;
+/// The length of a row of so many genes, which ends in zeros.
+[[nodiscard]] constexpr std::size_t row_length(std::size_t genes) {
+    return round_up(genes, 2 * column_multiple);
+}
+
+/// Real or synthetic droplets, which are made when they are needed.
+struct DropletSource {
+    std::size_t size = 0;
+    /// Sets a droplet's counts of the model's genes, and returns its molecules of all genes, at least one.
+    /// Any thread of a loop may call it.
+    std::function<float(std::size_t index, std::span<Count> counts)> make;
 };
 
-class Droplets {
-public:
-    /// Makes droplet `index`, with its entries at the front of `room`.
-    using Maker = std::function<Droplet(std::size_t index, std::span<GeneCount> room)>;
-
+/// Droplets that are held.
+struct Droplets {
     Droplets() = default;
-    Droplets(Droplets&&) = default;
-    Droplets& operator=(Droplets&&) = default;
+    /// Runs on all threads.
+    Droplets(const DropletSource& source, std::size_t genes);
 
-    /// Replaces the droplets, on all threads, in the memory of the old ones. `room` has a vector's worth of
-    /// places beyond `genes`.
-    void assign(std::size_t count, std::size_t genes, const Maker& make);
+    [[nodiscard]] std::size_t size() const { return totals.size(); }
+    [[nodiscard]] bool is_empty(std::size_t index) const {
+        return std::ranges::all_of(counts.row(index), std::logical_not());
+    }
+    /// Views these.
+    [[nodiscard]] DropletSource source(Range range) const;
 
-    /// Puts the other ranks' droplets before and after this rank's. Collective.
-    void join_ranks(const Comm& comm);
-
-    [[nodiscard]] std::span<const Droplet> all() const { return droplets_; }
-    [[nodiscard]] std::size_t size() const { return droplets_.size(); }
-    const Droplet& operator[](std::size_t index) const { return droplets_[index]; }
-
-private:
-    std::vector<Buffer<GeneCount>> blocks_;
-    std::vector<Droplet> droplets_;
+    Table<Count> counts;
+    std::vector<float> totals;
 };
-
-[[nodiscard]] std::uint32_t molecules_of(std::span<const GeneCount> entries);
-
-/// log2(1 + count) for each count to max_count. Molecules of one gene come in bursts, so each further one
-/// says less.
-[[nodiscard]] std::span<const float> damped_counts();
 
 /// This rank's share of items that all ranks hold.
 template <class Items>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/random.hpp"
 #include "methods/scored/model/evidence.hpp"
 
 namespace untwin::scoring {

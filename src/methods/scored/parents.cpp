@@ -9,7 +9,8 @@
 namespace untwin::scoring {
 namespace {
 
-constexpr std::size_t droplets_per_task = 128;
+constexpr std::size_t droplets_per_task = 120;
+constexpr std::size_t droplets_per_batch = 6;
 constexpr std::size_t cells_per_profile = 500;
 /// The first parent is one of this many clusters that fit best alone.
 constexpr std::size_t first_candidates = 4;
@@ -17,20 +18,12 @@ constexpr float min_second_share = 0.05F;
 /// A gene's variance is taken as share + this x share squared.
 constexpr float overdispersion = 1000;
 
-std::span<const float> plain_counts() {
-    static const std::vector<float> values = [] {
-        std::vector<float> counts(max_count + 1);
-        std::iota(counts.begin(), counts.end(), 0.0F);
-        return counts;
-    }();
-    return values;
-}
-
 }  // namespace
 
-ParentFinder::ParentFinder(const Comm& comm, const TrainingSample& sample, std::size_t genes,
-                           const Labels& clusters, std::span<const float> log_odds) {
+ParentFinder::ParentFinder(const Comm& comm, const TrainingSample& sample, const Labels& clusters,
+                           std::span<const float> log_odds) {
     const Droplets& cells = sample.droplets;
+    const std::size_t genes = cells.counts.columns();
     auto members =
         items_by_code<std::int32_t>(select_items(clusters.codes, sample.ids), clusters.names.size());
     double singlets = 0;
@@ -42,7 +35,7 @@ ParentFinder::ParentFinder(const Comm& comm, const TrainingSample& sample, std::
         singlets += static_cast<double>(own.size());
         alike += static_cast<double>(own.size() * own.size());
         if (suspects > own.size()) continue;
-        std::erase_if(own, [&](std::uint32_t cell) { return cells[cell].entries.empty(); });
+        std::erase_if(own, [&](std::uint32_t cell) { return cells.is_empty(cell); });
         if (!own.empty()) codes_.push_back(cluster);
     }
     if (singlets > 0) heterotypic_share_ = 1 - alike / (singlets * singlets);
@@ -52,7 +45,7 @@ ParentFinder::ParentFinder(const Comm& comm, const TrainingSample& sample, std::
         const auto& own = members[codes_[at]];
         for (std::size_t member = 0; member < own.size();
              member += divide_up(own.size(), cells_per_profile)) {
-            for (const GeneCount entry : cells[own[member]].entries) profile[entry.gene] += entry.count;
+            std::ranges::transform(profile, cells.counts.row(own[member]), profile.begin(), std::plus());
         }
         const auto total = static_cast<float>(std::accumulate(profile.begin(), profile.end(), 0.0));
         for (float& share : profile) share /= total;
@@ -104,19 +97,28 @@ Parents ParentFinder::best_pair(std::span<const float> products, std::span<float
     return best;
 }
 
-std::vector<Parents> ParentFinder::explain(std::span<const Droplet> droplets) const {
-    std::vector<Parents> parents(droplets.size());
-    parallel_ranges(droplets.size(), droplets_per_task, [&](Range range) {
-        std::vector<float> products(weighted_.columns());
+std::vector<Parents> ParentFinder::explain(const DropletSource& droplets) const {
+    std::vector<Parents> parents(droplets.size);
+    parallel_ranges(droplets.size, droplets_per_task, [&](Range task) {
+        Buffer<Count> counts(weighted_.rows());
+        Table<float> batch(droplets_per_batch, counts.size());
+        Table<float> products(droplets_per_batch, weighted_.columns());
         std::vector<float> misfits(codes_.size());
-        for (std::size_t at = range.begin; at < range.end; ++at) {
-            project(droplets[at].entries, plain_counts(), weighted_, products);
-            const float molecules = products.back();
-            if (molecules == 0) continue;
-            for (std::size_t cluster = 0; cluster < codes_.size(); ++cluster) {
-                products[cluster] = products[cluster] / molecules - centre_[cluster];
+        for (std::size_t first = task.begin; first < task.end; first += droplets_per_batch) {
+            const std::size_t size = std::min(droplets_per_batch, task.end - first);
+            for (std::size_t at = 0; at < size; ++at) {
+                droplets.make(first + at, counts);
+                std::ranges::copy(counts, batch.row(at).begin());
             }
-            parents[at] = best_pair(products, misfits);
+            multiply(batch.values(), weighted_, products.values());
+            for (std::size_t at = 0; at < size; ++at) {
+                const auto row = products.row(at);
+                const float molecules = row.back();
+                if (molecules == 0) continue;
+                for (std::size_t cluster = 0; cluster < codes_.size(); ++cluster)
+                    row[cluster] = row[cluster] / molecules - centre_[cluster];
+                parents[first + at] = best_pair(row, misfits);
+            }
         }
     });
     return parents;

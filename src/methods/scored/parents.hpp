@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "methods/scored/input/training_sample.hpp"
+#include "methods/scored/input/model_genes.hpp"
 #include "methods/scored/score.hpp"
 
 namespace untwin::scoring {
@@ -13,11 +13,11 @@ class ParentFinder {
 public:
     /// Parents are clusters that are mostly singlets, and are known by those singlets; `log_odds` are the
     /// sample's, of being doublets. Collective.
-    ParentFinder(const Comm& comm, const TrainingSample& sample, std::size_t genes, const Labels& clusters,
+    ParentFinder(const Comm& comm, const TrainingSample& sample, const Labels& clusters,
                  std::span<const float> log_odds);
 
     /// A droplet that one cluster explains has it as both parents. Runs on all threads.
-    [[nodiscard]] std::vector<Parents> explain(std::span<const Droplet> droplets) const;
+    [[nodiscard]] std::vector<Parents> explain(const DropletSource& droplets) const;
 
     /// The chance that two singlets are of different clusters.
     [[nodiscard]] double heterotypic_share() const { return heterotypic_share_; }

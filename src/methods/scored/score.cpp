@@ -29,11 +29,10 @@ struct Groundwork {
 
 Groundwork lay_groundwork(const Shard& counts, std::span<const double> totals) {
     const DepthSplit split = split_by_depth(totals);
-    ModelGenes genes(counts, split.deep);
+    ModelGenes genes(counts, totals, split.deep);
     const auto affordable = static_cast<std::size_t>(parameters.axis_entries / genes.entries_per_cell());
-    const TrainingSample deep(counts, genes,
-                              evenly_spaced(split.deep, std::max(parameters.axis_cells, affordable)));
-    Embedding embedding(counts.comm(), deep.droplets.all(), genes.size());
+    const auto deep = evenly_spaced(split.deep, std::max(parameters.axis_cells, affordable));
+    Embedding embedding(counts, totals, genes, deep);
     auto near_empty = find_near_empty(counts, genes, embedding, deep, split.shallow, totals);
     return {std::move(genes), std::move(embedding), std::move(near_empty)};
 }
@@ -61,15 +60,16 @@ ScoredBarcodes score_barcodes(const TrainingData& data, const Ensemble& ensemble
     std::vector<float> scores;
     std::vector<Parents> parents;
     auto places = Table<float>::unset(others.size(), evidence_columns);
-    others.visit([&](Described& batch) {
+    others.visit([&](const Droplets& droplets, Described& batch, const Folds& folds) {
         const std::size_t first = scores.size();
-        std::ranges::copy(mean_scores(ensemble.classifiers, batch), std::back_inserter(scores));
-        std::ranges::copy(finder.explain(batch.droplets), std::back_inserter(parents));
+        std::ranges::copy(ensemble.score(batch, folds), std::back_inserter(scores));
+        std::ranges::copy(finder.explain(droplets.source({0, droplets.size()})), std::back_inserter(parents));
         std::ranges::copy(batch.evidence.values(), places.row(first).begin());
     });
-    const auto sample_parents = comm.gather_all(finder.explain(my_share(comm, data.sample.droplets.all())));
-    return {others.join(ensemble.scores.real, scores), others.join(data.evidence, std::move(places)),
-            others.join(sample_parents, parents)};
+    const auto sample_parents =
+        comm.gather_all(finder.explain(data.sample.droplets.source(comm.share(data.sample.size()))));
+    return {others.join(ensemble.scores.real, scores),
+            others.join(data.described.evidence, std::move(places)), others.join(sample_parents, parents)};
 }
 
 /// The scores of all barcodes and of some synthetic doublets, summed over the modalities so far.
@@ -135,23 +135,18 @@ std::vector<Parents> parents_of_caught(const TrainingData& data, const Round& ro
         if (chances[at] > threshold) caught.push_back(round.recipes[at]);
     }
     const Comm& comm = data.counts.comm();
-    Droplets mine;
-    make_doublets(data.sample.droplets.all(), data.genes.size(), my_share(comm, caught), mine);
-    return comm.gather_all(finder.explain(mine.all()));
+    return comm.gather_all(finder.explain(synthetic_doublets(data.sample.droplets, my_share(comm, caught))));
 }
 
 }  // namespace
 }  // namespace scoring
 
-ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters, const ScoreOptions& options) {
+ScoreResult score_doublets(const ScoreInput& input, const std::function<const Labels&()>& clusters,
+                           ScoreOptions options) {
     using namespace scoring;
     const bool has_genes = input.genes != nullptr;
     const Shard& counts = has_genes ? *input.genes : *input.peaks;
-    if (!has_genes && options.rescue) {
-        ScoreOptions without_rescue = options;
-        without_rescue.rescue = false;
-        return score_doublets(input, clusters, without_rescue);
-    }
+    options.rescue &= has_genes;
     const Comm& comm = counts.comm();
     const auto totals = comm.gather_all(cell_totals(counts.cells()));
     const auto [genes, embedding, near_empty] = lay_groundwork(counts, totals);
@@ -172,7 +167,7 @@ ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters, cons
                             genes,
                             embedding,
                             sample,
-                            embedding.describe_shared(comm, sample.droplets.all()),
+                            embedding.describe_shared(comm, sample.droplets),
                             one_depth,
                             pool ? &*pool : nullptr,
                             most_singlet_molecules(select_items(totals, cells))};
@@ -182,7 +177,7 @@ ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters, cons
                          ensemble.most_prior};
     const Calibration own =
         fit_scores({ensemble.scores.real, ensemble.scores.synthetic}, {}, rule).calibration;
-    const ParentFinder finder(comm, sample, genes.size(), clusters, own.log_odds(ensemble.scores.real));
+    const ParentFinder finder(comm, sample, clusters(), own.log_odds(ensemble.scores.real));
     ScoredBarcodes barcodes = score_barcodes(data, ensemble, finder);
     (has_genes ? result.genes : result.peaks) = as_evidence(barcodes.scores, own, 1);
 
@@ -235,7 +230,7 @@ ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters, cons
     result.pairs =
         test_pairs(select_items(result.parents, seen),
                    parents_of_caught(data, ensemble.last_round, finder, calibration, options.threshold),
-                   clusters.names.size());
+                   clusters().names.size());
     result.near_empty = near_empty.size();
     result.notes = input_notes(has_genes ? std::optional(counts.gene_count()) : std::nullopt,
                                near_empty.size(), one_depth);

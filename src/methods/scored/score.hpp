@@ -129,14 +129,12 @@ struct ScoreInput {
     const Pool* pool = nullptr;
 };
 
-/// Scores a capture of at least min_scored_cells cells. `clusters` covers the cells of all ranks; there may
-/// be just one, and a cell may lack one. They name the parents, and change no score. Collective.
-[[nodiscard]] ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters,
-                                         const ScoreOptions& options);
-[[nodiscard]] inline ScoreResult score_doublets(const Shard& genes, const Labels& clusters,
-                                                const ScoreOptions& options) {
-    return score_doublets({.genes = &genes}, clusters, options);
-}
+/// Scores a capture of at least min_scored_cells cells. The clusters cover the cells of all ranks; there may
+/// be just one, and a cell may lack one. They name the parents and change no score, so they are asked for
+/// late, and another thread may find them meanwhile. Collective.
+[[nodiscard]] ScoreResult score_doublets(const ScoreInput& input,
+                                         const std::function<const Labels&()>& clusters,
+                                         ScoreOptions options);
 
 /// By tags or donors alone, of at least one barcode. Doublets of one donor keep their prior, and nothing is
 /// rescued or has parents.

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include "base/buffer.hpp"
 #include "base/random.hpp"
 
 namespace untwin::scoring {
@@ -15,19 +16,28 @@ public:
     WeightedSampler(std::span<const float> weights, std::size_t slots) {
         double total = 0;
         for (const float weight : weights) total += weight;
-        items_.reserve(slots);
+        // Each item is first written to a fixed number of slots, which is faster than a loop of random
+        // length.
+        constexpr std::size_t usual = 16;
+        items_.resize(slots + usual);
         double so_far = 0;
         for (std::uint32_t item = 0; item < weights.size(); ++item) {
             so_far += weights[item];
-            while (static_cast<double>(items_.size()) + 0.5 < so_far / total * static_cast<double>(slots))
-                items_.push_back(item);
+            const auto end = static_cast<std::size_t>(so_far / total * static_cast<double>(slots) + 0.5);
+            for (std::size_t at = std::exchange(slots_, end); at < end; at += usual)
+                std::fill_n(&items_[at], usual, item);
         }
     }
 
-    std::uint32_t draw(Rng& rng) const { return items_[rng.below(items_.size())]; }
+    /// The item that the high bits of a random number choose.
+    [[nodiscard]] std::uint32_t item_at(std::uint64_t bits) const {
+        return items_[(bits >> 32U) * slots_ >> 32U];
+    }
+    std::uint32_t draw(Rng& rng) const { return item_at(rng.next()); }
 
 private:
-    std::vector<std::uint32_t> items_;
+    Buffer<std::uint32_t> items_;
+    std::size_t slots_ = 0;
 };
 
 }  // namespace untwin::scoring

@@ -20,13 +20,11 @@ constexpr double most_unstained = 0.25;
 /// Counts of tags never make a droplet more certain than this, since cells also break and stick.
 constexpr double most_log_ratio = 12;
 
-Table<Bin> binned(const SparseCells& cells) {
-    Table<Bin> bins(cells.size(), cells.gene_count);
+Table<Bin> binned(const PackedCells& cells) {
+    Table<Bin> bins(cells.size(), cells.gene_count());
     parallel_ranges(cells.size(), 1024, [&](Range range) {
         for (std::size_t cell = range.begin; cell < range.end; ++cell) {
-            const CellView counts = cells[cell];
-            for (std::size_t at = 0; at < counts.size(); ++at)
-                bins(cell, counts.genes[at]) = bin_of(counts.values[at]);
+            cells.for_each(cell, [&](GeneId tag, float count) { bins(cell, tag) = bin_of(count); });
         }
     });
     return bins;

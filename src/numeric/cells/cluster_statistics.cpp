@@ -12,31 +12,52 @@ namespace {
 
 enum Term : std::size_t { value_term, square_term, detected_term, abundance_term, term_count };
 using Terms = std::array<std::int64_t, term_count>;
+/// Bounds the table of sums; more clusters are taken in several slabs.
+constexpr std::size_t most_sums = std::size_t{2} << 20U;
 
 /// What one value adds to its gene's sums, in fixed point.
 class TermMaker {
 public:
     /// `mean_total` is 0 for values as given.
     TermMaker(double largest, double mean_total, std::size_t cells)
-        : value_scale(fixed_point_scale(largest, cells)),
-          square_scale(fixed_point_scale(largest * largest, cells)),
-          abundance_scale(fixed_point_scale(1, cells)),
+        : value_scale_(fixed_point_scale(largest, cells)),
+          square_scale_(fixed_point_scale(largest * largest, cells)),
+          abundance_scale_(fixed_point_scale(1, cells)),
           mean_total_(mean_total) {}
 
     [[nodiscard]] Terms of_value(double value, double share_of_cell = 0) const {
-        return {to_fixed(value * value_scale), to_fixed(value * value * square_scale), 1,
-                to_fixed(share_of_cell * abundance_scale)};
+        return {to_fixed(value * value_scale_), to_fixed(value * value * square_scale_), 1,
+                to_fixed(share_of_cell * abundance_scale_)};
     }
 
     [[nodiscard]] Terms of_count(double count, double total) const {
         return of_value(std::log2(count / total * mean_total_ + 1), count / total);
     }
 
-    double value_scale;
-    double square_scale;
-    double abundance_scale;
+    void set_moments(std::span<const std::int64_t> sums, std::size_t cluster,
+                     ClusterStatistics& result) const {
+        const auto size = static_cast<double>(result.sizes[cluster]);
+
+        const double value_unit = 1 / value_scale_;
+        const double square_unit = 1 / square_scale_;
+        const double abundance_unit = 1e4 / abundance_scale_;
+        const double unbiased = size > 1 ? size / (size - 1) : 0;
+        for (std::size_t gene = 0; gene < result.means.columns(); ++gene) {
+            const auto mean_of = [&](Term term) {
+                return static_cast<double>(sums[gene * term_count + term]) / size;
+            };
+            const double mean = result.means(cluster, gene) = mean_of(value_term) * value_unit;
+            result.variances(cluster, gene) =
+                std::max(mean_of(square_term) * square_unit - mean * mean, 0.0) * unbiased;
+            result.detected(cluster, gene) = static_cast<float>(mean_of(detected_term));
+            result.abundances(cluster, gene) = static_cast<float>(mean_of(abundance_term) * abundance_unit);
+        }
+    }
 
 private:
+    double value_scale_;
+    double square_scale_;
+    double abundance_scale_;
     double mean_total_;
 };
 
@@ -44,23 +65,20 @@ void add_terms(const Terms& terms, std::int64_t* __restrict sums) {
     for (std::size_t term = 0; term < term_count; ++term) sums[term] += terms[term];
 }
 
-void add_counts(CellView cell, double total, const TermMaker& maker, std::int64_t* row) {
+void add_counts(const PackedCells& cells, CellId cell, double total, const TermMaker& maker,
+                std::int64_t* row) {
     // Nearly all counts are small, so a cell needs few logarithms.
-    constexpr std::size_t small = 24;
+    constexpr std::uint32_t small = 24;
     std::array<Terms, small> terms_of;
-    for (std::size_t count = 0; count < small; ++count) {
+    for (std::size_t count = 1; count < small; ++count)
         terms_of[count] = maker.of_count(std::min(static_cast<double>(count), total), total);
-    }
-    for (std::size_t at = 0; at < cell.size(); ++at) {
-        const float count = cell.values[at];
-        const auto whole = static_cast<std::int32_t>(std::min(count, float{small - 1}));
-        std::int64_t* sums = row + cell.genes[at] * term_count;
-        if (static_cast<float>(whole) == count) [[likely]] {
-            add_terms(terms_of[whole], sums);
+    cells.for_each(cell, [&](GeneId gene, auto count) {
+        if (count < small && count == static_cast<std::uint16_t>(count)) [[likely]] {
+            add_terms(terms_of[static_cast<std::uint16_t>(count)], row + gene * term_count);
         } else {
-            add_terms(maker.of_count(count, total), sums);
+            add_terms(maker.of_count(count, total), row + gene * term_count);
         }
-    }
+    });
 }
 
 /// Joins the ranks' blocks of columns, which are `genes` in all.
@@ -94,15 +112,16 @@ Table<std::int64_t> sum_by_gene_block(Table<std::int64_t> sums, std::size_t per_
 }
 
 std::vector<double> largest_values(const Shard& shard) {
-    const SparseCells& cells = shard.cells();
-    PerThread<std::vector<float>> partials([&] { return std::vector<float>(cells.gene_count); });
-    parallel_ranges(cells.nonzeros(), 1U << 16U, [&](Range range) {
-        auto& largest = partials.local();
-        for (std::size_t at = range.begin; at < range.end; ++at) {
-            largest[cells.genes[at]] = std::max(largest[cells.genes[at]], std::abs(cells.values[at]));
-        }
+    const PackedCells& cells = shard.cells();
+    PerThread<std::vector<float>> partials([&] { return std::vector<float>(cells.gene_count()); });
+    parallel_ranges(cells.size(), 256, [&](Range range) {
+        float* const largest = partials.local().data();
+        for (std::size_t cell = range.begin; cell < range.end; ++cell)
+            cells.for_each(cell, [&](GeneId gene, float value) {
+                largest[gene] = std::max(largest[gene], std::abs(value));
+            });
     });
-    std::vector<double> largest(cells.gene_count);
+    std::vector<double> largest(cells.gene_count());
     partials.for_each([&](const std::vector<float>& partial) {
         for (std::size_t gene = 0; gene < largest.size(); ++gene)
             largest[gene] = std::max<double>(largest[gene], partial[gene]);
@@ -126,39 +145,32 @@ ClusterStatistics cluster_statistics(const Shard& shard, std::span<const double>
     const TermMaker maker(counts ? std::log2(mean_total + 1) : std::ranges::max(largest_values(shard)),
                           mean_total, cells);
 
-    Table<std::int64_t> sums(clusters.names.size(), shard.gene_count() * term_count);
-    add_by_group(shard.mine(clusters.codes), sums, [&](CellId member, std::int64_t* row) {
-        const CellView cell = shard.cells()[member];
-        if (counts) return add_counts(cell, shard.mine(totals)[member], maker, row);
-        for (std::size_t at = 0; at < cell.size(); ++at) {
-            add_terms(maker.of_value(cell.values[at]), row + cell.genes[at] * term_count);
-        }
-    });
-    sums = sum_by_gene_block(std::move(sums), term_count, comm);
-
-    const std::size_t rows = sums.rows();
-    const std::size_t genes = sums.columns() / term_count;
+    const std::size_t rows = clusters.names.size();
+    const std::size_t genes = comm.share(shard.gene_count()).size();
     ClusterStatistics result{clusters.sizes(),
                              Table<double>::unset(rows, genes),
                              Table<double>::unset(rows, genes),
                              Table<float>::unset(rows, genes),
                              Table<float>::unset(rows, genes),
                              genes};
-    parallel_for(rows, [&](std::size_t cluster) {
-        const auto size = static_cast<double>(result.sizes[cluster]);
-        for (std::size_t gene = 0; gene < genes; ++gene) {
-            const auto mean_of = [&](Term term) {
-                return static_cast<double>(sums(cluster, gene * term_count + term)) / size;
-            };
-            const double mean = mean_of(value_term) / maker.value_scale;
-            const double spread = std::max(mean_of(square_term) / maker.square_scale - mean * mean, 0.0);
-            result.means(cluster, gene) = mean;
-            result.variances(cluster, gene) = size > 1 ? spread * size / (size - 1) : 0;
-            result.detected(cluster, gene) = static_cast<float>(mean_of(detected_term));
-            result.abundances(cluster, gene) =
-                static_cast<float>(1e4 * mean_of(abundance_term) / maker.abundance_scale);
-        }
-    });
+    const auto add = [&](CellId cell, std::int64_t* row) {
+        if (counts) return add_counts(shard.cells(), cell, shard.mine(totals)[cell], maker, row);
+        shard.cells().for_each(cell, [&](GeneId gene, float value) {
+            add_terms(maker.of_value(value), row + gene * term_count);
+        });
+    };
+    const std::size_t slabs = std::min(rows, divide_up(rows * shard.gene_count() * term_count, most_sums));
+    for (std::size_t number = 0; number < slabs; ++number) {
+        const Range slab = even_share(rows, number, slabs);
+        std::vector<std::int32_t> row_of;
+        for (const std::int32_t code : shard.mine(clusters.codes))
+            row_of.push_back(slab.contains(code) ? code - static_cast<std::int32_t>(slab.begin) : -1);
+        Table<std::int64_t> sums(slab.size(), shard.gene_count() * term_count);
+        add_by_group(row_of, sums, add);
+        sums = sum_by_gene_block(std::move(sums), term_count, comm);
+        parallel_for(slab.size(),
+                     [&](std::size_t row) { maker.set_moments(sums.row(row), slab.begin + row, result); });
+    }
     gather_genes(result.means, shard.gene_count(), comm);
     gather_genes(result.variances, shard.gene_count(), comm);
     gather_genes(result.detected, shard.gene_count(), comm);

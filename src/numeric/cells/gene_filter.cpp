@@ -1,10 +1,5 @@
 #include "numeric/cells/gene_filter.hpp"
 
-#include <sys/mman.h>
-
-#include <algorithm>
-#include <memory>
-
 #include "base/parallel.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -19,47 +14,57 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Integers = hn::CappedTag<std::int32_t, 16>;
-constexpr std::size_t lanes = hn::MaxLanes(Integers());
-/// Narrower gathers lose to the plain loops.
+using Words = hn::CappedTag<std::uint32_t, 16>;
+constexpr std::size_t lanes = hn::MaxLanes(Words());
+/// Narrower vectors lose to the plain loops.
 constexpr bool use_vectors = lanes == 16;
 
-HWY_INLINE hn::Vec<Integers> look_up(const std::int32_t* numbers, const GeneId* genes) {
-    const Integers tag;
-    return hn::GatherIndex(tag, numbers,
-                           hn::BitCast(tag, hn::LoadU(hn::RebindToUnsigned<Integers>(), genes)));
+/// A cell's next genes mostly lie so close that one vector holds all their bits, which spares a gather.
+HWY_INLINE hn::Mask<Words> are_kept(const std::uint32_t* bits, const GeneId* genes) {
+    const Words tag;
+    const hn::RebindToSigned<Words> indices;
+    const auto gene = hn::LoadU(tag, genes);
+    const auto word = hn::BitCast(indices, hn::ShiftRight<5>(gene));
+    const std::uint32_t first = genes[0] / 32;
+    const auto words =
+        genes[lanes - 1] / 32 - first < lanes
+            ? hn::TableLookupLanes(
+                  hn::LoadU(tag, bits + first),
+                  hn::IndicesFromVec(tag, hn::Sub(word, hn::Set(indices, static_cast<int>(first)))))
+            : hn::GatherIndex(tag, bits, word);
+    return hn::TestBit(words, hn::Shl(hn::Set(tag, 1), hn::And(gene, hn::Set(tag, 31))));
 }
 
-std::size_t count_kept(CellView cell, const std::int32_t* numbers) {
-    const Integers tag;
+HWY_INLINE std::uint32_t is_kept(const std::uint32_t* bits, GeneId gene) {
+    return bits[gene / 32] >> gene % 32 & 1U;
+}
+
+std::size_t count_kept(CellView cell, const std::uint32_t* bits) {
     std::size_t kept = 0;
     std::size_t at = 0;
     for (; use_vectors && at + lanes <= cell.size(); at += lanes)
-        kept += hn::CountTrue(tag, hn::Gt(look_up(numbers, &cell.genes[at]), hn::Set(tag, -1)));
-    for (; at < cell.size(); ++at) kept += numbers[cell.genes[at]] >= 0 ? 1 : 0;
+        kept += hn::CountTrue(Words(), are_kept(bits, &cell.genes[at]));
+    for (; at < cell.size(); ++at) kept += is_kept(bits, cell.genes[at]);
     return kept;
 }
 
 /// `genes` and `values` have room for the whole cell.
-std::size_t copy_kept(CellView cell, const std::int32_t* numbers, GeneId* genes, float* values) {
-    const Integers tag;
-    const hn::RebindToUnsigned<Integers> words;
-    const hn::RebindToFloat<Integers> floats;
+std::size_t copy_kept(CellView cell, const std::uint32_t* bits, GeneId* genes, float* values) {
+    const Words tag;
+    const hn::RebindToFloat<Words> floats;
     std::size_t kept = 0;
     std::size_t at = 0;
     for (; use_vectors && at + lanes <= cell.size(); at += lanes) {
-        const auto number = look_up(numbers, &cell.genes[at]);
-        const auto is_kept = hn::Gt(number, hn::Set(tag, -1));
-        hn::StoreU(hn::BitCast(words, hn::Compress(number, is_kept)), words, genes + kept);
-        hn::StoreU(hn::Compress(hn::LoadU(floats, &cell.values[at]), hn::RebindMask(floats, is_kept)), floats,
+        const auto wanted = are_kept(bits, &cell.genes[at]);
+        hn::StoreU(hn::Compress(hn::LoadU(tag, &cell.genes[at]), wanted), tag, genes + kept);
+        hn::StoreU(hn::Compress(hn::LoadU(floats, &cell.values[at]), hn::RebindMask(floats, wanted)), floats,
                    values + kept);
-        kept += hn::CountTrue(tag, is_kept);
+        kept += hn::CountTrue(tag, wanted);
     }
     for (; at < cell.size(); ++at) {
-        const std::int32_t number = numbers[cell.genes[at]];
-        genes[kept] = number;
+        const GeneId gene = genes[kept] = cell.genes[at];
         values[kept] = cell.values[at];
-        kept += number >= 0 ? 1 : 0;
+        kept += is_kept(bits, gene);
     }
     return kept;
 }
@@ -74,78 +79,46 @@ namespace untwin {
 HWY_EXPORT(count_kept);
 HWY_EXPORT(copy_kept);
 
-GeneFilter::GeneFilter(std::size_t gene_count, std::span<const GeneId> chosen) : numbers_(gene_count, -1) {
-    for (const GeneId gene : chosen) add(gene);
-}
-
-GeneId GeneFilter::add(GeneId gene) {
-    if (numbers_[gene] < 0) numbers_[gene] = static_cast<std::int32_t>(size_++);
-    return numbers_[gene];
+GeneFilter::GeneFilter(std::size_t gene_count, std::span<const GeneId> chosen)
+    : numbers_(gene_count), bits_(gene_count / 32 + 16) {
+    for (const GeneId gene : chosen) {
+        numbers_[gene] = static_cast<GeneId>(size_++);
+        bits_[gene / 32] |= 1U << gene % 32;
+    }
 }
 
 std::size_t GeneFilter::count(CellView cell) const {
-    return HWY_DYNAMIC_DISPATCH(count_kept)(cell, numbers_.data());
+    return HWY_DYNAMIC_DISPATCH(count_kept)(cell, bits_.data());
 }
 
-CellView GeneFilter::apply(CellView cell, Scratch& scratch) const {
+CellView GeneFilter::apply(CellView cell, CellScratch& scratch) const {
     scratch.genes.resize(cell.size());
     scratch.values.resize(cell.size());
-    const std::size_t kept =
-        HWY_DYNAMIC_DISPATCH(copy_kept)(cell, numbers_.data(), scratch.genes.data(), scratch.values.data());
-    return {{scratch.genes.data(), kept}, {scratch.values.data(), kept}};
+    const std::span genes(
+        scratch.genes.data(),
+        HWY_DYNAMIC_DISPATCH(copy_kept)(cell, bits_.data(), scratch.genes.data(), scratch.values.data()));
+    for (GeneId& gene : genes) gene = numbers_[gene];
+    return {genes, {scratch.values.data(), genes.size()}};
 }
 
-SparseCells select(const SparseCells& cells, std::span<const CellId> chosen, std::span<const GeneId> genes) {
-    constexpr std::size_t cells_per_task = 128;
-    const GeneFilter filter(cells.gene_count, genes);
+SparseCells select(const PackedCells& cells, std::span<const CellId> chosen, std::span<const GeneId> genes) {
+    const GeneFilter filter(cells.gene_count(), genes);
+    PerThread<CellScratch> scratch;
     std::vector<std::uint32_t> lengths(chosen.size());
-    parallel_ranges(chosen.size(), cells_per_task, [&](Range range) {
+    parallel_ranges(chosen.size(), 128, [&](Range range) {
         for (std::size_t at = range.begin; at < range.end; ++at)
-            lengths[at] = static_cast<std::uint32_t>(filter.count(cells[chosen[at]]));
+            lengths[at] = static_cast<std::uint32_t>(filter.count(cells.view(chosen[at], scratch.local())));
     });
     auto result = SparseCells::with_lengths(genes.size(), lengths);
-    PerThread<GeneFilter::Scratch> scratch;
     parallel_ranges(chosen.size(), result.cells_per_filler(), [&](Range range) {
         for (std::size_t at = range.begin; at < range.end; ++at)
-            result.set(at, filter.apply(cells[chosen[at]], scratch.local()));
+            result.set(at, filter.apply(cells, chosen[at], scratch.local()));
     });
     return result;
 }
 
-SparseCells select_genes(const SparseCells& cells, std::span<const GeneId> genes) {
+SparseCells select_genes(const PackedCells& cells, std::span<const GeneId> genes) {
     return select(cells, indices_of({0, cells.size()}), genes);
-}
-
-namespace {
-
-/// Keeps the first `count` items, and gives the others' whole pages back to the system, without a copy.
-template <class T>
-void cut_to(Buffer<T>& buffer, std::size_t count) {
-    constexpr std::size_t huge_page = std::size_t{2} << 20U;
-    void* rest = buffer.data() + count;
-    std::size_t bytes = (buffer.size() - count) * sizeof(T);
-    if (std::align(huge_page, huge_page, rest, bytes) != nullptr)
-        madvise(rest, bytes / huge_page * huge_page, MADV_DONTNEED);
-    buffer.resize(count);
-}
-
-}  // namespace
-
-SparseCells keep_genes(SparseCells cells, std::span<const GeneId> genes) {
-    const GeneFilter filter(cells.gene_count, genes);
-    GeneFilter::Scratch scratch;
-    std::vector<std::uint64_t> offsets{0};
-    for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-        const CellView kept = filter.apply(cells[cell], scratch);
-        std::ranges::copy(kept.genes, cells.genes.data() + offsets.back());
-        std::ranges::copy(kept.values, cells.values.data() + offsets.back());
-        offsets.push_back(offsets.back() + kept.size());
-    }
-    cells.gene_count = genes.size();
-    cells.offsets = std::move(offsets);
-    cut_to(cells.genes, cells.nonzeros());
-    cut_to(cells.values, cells.nonzeros());
-    return cells;
 }
 
 }  // namespace untwin

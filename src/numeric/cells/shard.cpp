@@ -15,21 +15,8 @@ std::vector<std::uint32_t> lengths_of(const SparseCells& cells) {
 
 }  // namespace
 
-Shard::Shard(Comm comm, SparseCells cells) {
-    hold(std::move(comm), std::make_shared<SparseCells>(std::move(cells)));
-}
-
-Shard Shard::view(Comm comm, const SparseCells& cells) {
-    Shard shard;
-    shard.hold(std::move(comm), {std::shared_ptr<void>(), &cells});
-    return shard;
-}
-
-void Shard::hold(Comm comm, std::shared_ptr<const SparseCells> cells) {
-    comm_ = std::move(comm);
-    cells_ = std::move(cells);
-    starts_ = {0};
-    for (const std::size_t count : comm_.gather_all(std::vector{cells_->size()}))
+Shard::Shard(Comm comm, PackedCells cells) : comm_(std::move(comm)), cells_(std::move(cells)), starts_{0} {
+    for (const std::size_t count : comm_.gather_all(std::vector{cells_.size()}))
         starts_.push_back(starts_.back() + count);
 }
 
@@ -48,12 +35,23 @@ SparseCells Shard::fetch(std::span<const CellId> wanted) const {
     }
     auto asked = comm_.exchange(std::vector(wanted.begin(), wanted.end()), counts);
     for (CellId& cell : asked) cell -= static_cast<CellId>(owned().begin);
-    return exchange(comm_, select_cells(*cells_, asked), comm_.exchange_counts(counts));
+    return exchange(comm_, select_cells(cells_, asked), comm_.exchange_counts(counts));
 }
 
 Shard Shard::select(std::span<const CellId> chosen) const {
     const Range share = comm_.share(chosen.size());
-    return {comm_, fetch(chosen.subspan(share.begin, share.size()))};
+    const auto mine = chosen.subspan(share.begin, share.size());
+    if (!comm_.any(cells_.is_packed())) return {comm_, fetch(mine)};
+    // In parts, since cells travel unpacked.
+    constexpr std::size_t values_in_part = std::size_t{1} << 22U;
+    const auto most_values = static_cast<std::size_t>(comm_.max(static_cast<double>(cells_.nonzeros())));
+    CellPacker packer(gene_count(), most_values);
+    const std::size_t parts = most_values / values_in_part + 1;
+    for (std::size_t part = 0; part < parts; ++part) {
+        const Range range = even_share(mine.size(), part, parts);
+        packer.append(fetch(mine.subspan(range.begin, range.size())));
+    }
+    return {comm_, std::move(packer).finish()};
 }
 
 SparseCells gather_all(const Comm& comm, SparseCells mine) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/ranks/comm.hpp"
-#include "numeric/cells/sparse_cells.hpp"
+#include "numeric/cells/packed_cells.hpp"
 #include "numeric/cells/table.hpp"
 
 namespace untwin {
@@ -16,16 +16,14 @@ class Shard {
 public:
     Shard() = default;
     /// Collective: `cells` follow those of the rank before.
-    Shard(Comm comm, SparseCells cells);
-    /// The same without a copy. The cells must outlive the shard.
-    [[nodiscard]] static Shard view(Comm comm, const SparseCells& cells);
+    Shard(Comm comm, PackedCells cells);
 
     [[nodiscard]] const Comm& comm() const { return comm_; }
-    /// This rank's cells; cells()[0] is cell owned().begin.
-    [[nodiscard]] const SparseCells& cells() const { return *cells_; }
+    /// This rank's cells; the first is cell owned().begin.
+    [[nodiscard]] const PackedCells& cells() const { return cells_; }
     [[nodiscard]] Range owned() const { return {starts_[comm_.rank()], starts_[comm_.rank() + 1]}; }
     [[nodiscard]] std::size_t total_cells() const { return starts_.back(); }
-    [[nodiscard]] std::size_t gene_count() const { return cells_->gene_count; }
+    [[nodiscard]] std::size_t gene_count() const { return cells_.gene_count(); }
 
     /// This rank's part of a list with one item for each cell of all ranks.
     template <class Items>
@@ -44,10 +42,8 @@ public:
     [[nodiscard]] Shard select(std::span<const CellId> chosen) const;
 
 private:
-    void hold(Comm comm, std::shared_ptr<const SparseCells> cells);
-
     Comm comm_;
-    std::shared_ptr<const SparseCells> cells_ = std::make_shared<SparseCells>();
+    PackedCells cells_;
     std::vector<std::size_t> starts_{0, 0};
 };
 

@@ -6,11 +6,6 @@
 #include "base/sum_terms.hpp"
 
 namespace untwin {
-namespace {
-
-constexpr std::size_t cells_per_task = 128;
-
-}  // namespace
 
 double CellView::total() const {
     return sum_terms<double>(size(), [&](std::size_t at) { return values[at]; });
@@ -50,25 +45,6 @@ SparseCells SparseCells::with_lengths(std::size_t gene_count, std::span<const st
     cells.genes.resize(cells.nonzeros());
     cells.values.resize(cells.nonzeros());
     return cells;
-}
-
-std::vector<double> cell_totals(const SparseCells& cells) {
-    std::vector<double> totals(cells.size());
-    parallel_ranges(cells.size(), cells_per_task, [&](Range range) {
-        for (std::size_t cell = range.begin; cell < range.end; ++cell) totals[cell] = cells[cell].total();
-    });
-    return totals;
-}
-
-SparseCells select_cells(const SparseCells& cells, std::span<const CellId> chosen) {
-    std::vector<std::uint32_t> lengths;
-    lengths.reserve(chosen.size());
-    for (const CellId cell : chosen) lengths.push_back(static_cast<std::uint32_t>(cells[cell].size()));
-    auto result = SparseCells::with_lengths(cells.gene_count, lengths);
-    parallel_ranges(chosen.size(), result.cells_per_filler(), [&](Range range) {
-        for (std::size_t at = range.begin; at < range.end; ++at) result.set(at, cells[chosen[at]]);
-    });
-    return result;
 }
 
 SparseCells transposed(const SparseCells& cells) {

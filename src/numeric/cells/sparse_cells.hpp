@@ -57,12 +57,6 @@ struct SparseCells {
     bool operator==(const SparseCells&) const = default;
 };
 
-/// Each cell's sum of values.
-[[nodiscard]] std::vector<double> cell_totals(const SparseCells& cells);
-
-/// The cells `chosen`, in that order.
-[[nodiscard]] SparseCells select_cells(const SparseCells& cells, std::span<const CellId> chosen);
-
 /// Genes by cells: row g lists the cells that have gene g.
 [[nodiscard]] SparseCells transposed(const SparseCells& cells);
 

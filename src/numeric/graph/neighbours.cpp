@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/parallel.hpp"
+#include "numeric/linalg/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "numeric/graph/neighbours.cpp"
@@ -85,10 +86,9 @@ void select_nearest(std::span<const float> distances, SearchScratch& scratch,
         for (std::size_t at = group + groups; at < distances.size(); at += groups) {
             least = hn::Min(least, hn::Load(tag, distances.data() + at));
         }
-        hn::Store(least, tag, minima + group);
+        hn::Store(hn::Neg(least), tag, minima + group);
     }
-    std::nth_element(minima, minima + nearest.size() - 1, minima + groups);
-    const auto bound = hn::Set(tag, minima[nearest.size() - 1]);
+    const auto bound = hn::Set(tag, -bound_of_largest(scratch.minima, nearest.size()));
 
     std::uint64_t* const candidates = scratch.candidates.data();
     std::size_t found = 0;

@@ -6,13 +6,14 @@
 
 namespace untwin {
 
-/// A shard seen as expression: log(1 + 10,000 x count / total), or its values as given.
+/// A shard seen as expression: log(1 + molecules x count / total), or its values as given.
 struct Expression {
-    static constexpr double molecules = 1e4;
+    static constexpr double usual_molecules = 1e4;
 
     const Shard& shard;
     /// Of the cells of all ranks, each above zero; empty for values as given.
     std::span<const double> totals;
+    double molecules = usual_molecules;
 
     [[nodiscard]] bool from_counts() const { return !totals.empty(); }
 

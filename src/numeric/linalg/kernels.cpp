@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <limits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "numeric/linalg/kernels.cpp"
@@ -21,32 +23,15 @@ using Tag = hn::CappedTag<T, column_multiple>;
 template <class T>
 constexpr std::size_t lanes = hn::MaxLanes(Tag<T>());
 
-struct CellEntries {
-    CellView cell;
-
-    [[nodiscard]] std::size_t size() const { return cell.size(); }
-    [[nodiscard]] std::size_t gene(std::size_t at) const { return cell.genes[at]; }
-    [[nodiscard]] float value(std::size_t at) const { return cell.values[at]; }
-};
-
-struct CountEntries {
-    std::span<const GeneCount> entries;
-    const float* value_of_count;
-
-    [[nodiscard]] std::size_t size() const { return entries.size(); }
-    [[nodiscard]] std::size_t gene(std::size_t at) const { return entries[at].gene; }
-    [[nodiscard]] float value(std::size_t at) const { return value_of_count[entries[at].count]; }
-};
-
 /// Even and odd entries have sums of their own, so that one addition need not wait for the last.
-template <std::size_t Vectors, class Entries, class T>
-HWY_INLINE void project_columns(Entries entries, const T* table, std::size_t stride, T* out) {
+template <std::size_t Vectors, class T>
+HWY_INLINE void project_columns(CellView entries, const T* table, std::size_t stride, T* out) {
     const Tag<T> tag;
     hn::Vec<Tag<T>> sums[2][Vectors];
     for (std::size_t v = 0; v < Vectors; ++v) sums[0][v] = sums[1][v] = hn::Zero(tag);
     const auto add = [&](std::size_t at, hn::Vec<Tag<T>>* sum) HWY_ATTR {
-        const T* row = table + entries.gene(at) * stride;
-        const auto value = hn::Set(tag, entries.value(at));
+        const T* row = table + entries.genes[at] * stride;
+        const auto value = hn::Set(tag, entries.values[at]);
         for (std::size_t v = 0; v < Vectors; ++v)
             sum[v] = hn::MulAdd(value, hn::LoadU(tag, row + v * lanes<T>), sum[v]);
     };
@@ -60,8 +45,8 @@ HWY_INLINE void project_columns(Entries entries, const T* table, std::size_t str
         hn::StoreU(hn::Add(sums[0][v], sums[1][v]), tag, out + v * lanes<T>);
 }
 
-template <class Entries, class T>
-HWY_INLINE void project_any(Entries entries, const Table<T>& table, T* out) {
+template <class T>
+HWY_INLINE void project_any(CellView entries, const Table<T>& table, T* out) {
     const std::size_t columns = table.columns();
     const T* values = table.values().data();
     for (std::size_t at = 0; at < columns; at += 4 * lanes<T>) {
@@ -141,6 +126,7 @@ HWY_INLINE void multiply_any(Strided left, std::size_t rows, const Table<float>&
     constexpr std::size_t tile_rows = 6;
     std::size_t row = 0;
     for (; row + tile_rows <= rows; row += tile_rows) multiply_rows<tile_rows>(left, row, right, out);
+    for (; row + 4 <= rows; row += 4) multiply_rows<4>(left, row, right, out);
     for (; row + 2 <= rows; row += 2) multiply_rows<2>(left, row, right, out);
     if (row < rows) multiply_rows<1>(left, row, right, out);
 }
@@ -148,16 +134,11 @@ HWY_INLINE void multiply_any(Strided left, std::size_t rows, const Table<float>&
 }  // namespace
 
 void project_floats(CellView cell, const Table<float>& table, float* out) {
-    project_any(CellEntries{cell}, table, out);
+    project_any(cell, table, out);
 }
 
 void project_doubles(CellView cell, const Table<double>& table, double* out) {
-    project_any(CellEntries{cell}, table, out);
-}
-
-void project_counts(std::span<const GeneCount> entries, const float* value_of_count,
-                    const Table<float>& table, float* out) {
-    project_any(CountEntries{entries, value_of_count}, table, out);
+    project_any(cell, table, out);
 }
 
 void scatter_floats(CellView cell, const float* row, Table<float>& table) {
@@ -204,6 +185,36 @@ std::size_t first_largest(std::span<const float> values) {
     return 0;
 }
 
+/// Bisects the floats, which order as these integers do.
+float bisect_largest(std::span<const float> values, std::size_t count) {
+    const Tag<float> tag;
+    const auto flip = [](std::int32_t bits) { return bits < 0 ? bits ^ INT32_MAX : bits; };
+    const auto value_of = [&](std::int64_t key) {
+        return std::bit_cast<float>(flip(static_cast<std::int32_t>(key)));
+    };
+    auto least = hn::LoadU(tag, values.data());
+    auto largest = least;
+    for (std::size_t at = 0; at < values.size(); at += lanes<float>) {
+        least = hn::Min(least, hn::LoadU(tag, &values[at]));
+        largest = hn::Max(largest, hn::LoadU(tag, &values[at]));
+    }
+    std::int64_t low = flip(std::bit_cast<std::int32_t>(hn::GetLane(hn::MinOfLanes(tag, least))));
+    std::int64_t high = flip(std::bit_cast<std::int32_t>(hn::GetLane(hn::MaxOfLanes(tag, largest))));
+    while (low < high) {
+        const std::int64_t middle = (low + high + 1) >> 1;
+        const auto bound = hn::Set(tag, value_of(middle));
+        std::size_t reaching = 0;
+        for (std::size_t at = 0; at < values.size(); at += lanes<float>)
+            reaching += hn::CountTrue(tag, hn::Ge(hn::LoadU(tag, &values[at]), bound));
+        if (reaching == count) return value_of(middle);
+        // Without a branch, which would be a toss of a coin.
+        const std::int64_t enough = -static_cast<std::int64_t>(reaching > count);
+        low += (middle - low) & enough;
+        high += (middle - 1 - high) & ~enough;
+    }
+    return value_of(low);
+}
+
 }  // namespace untwin::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -212,7 +223,7 @@ namespace untwin {
 
 HWY_EXPORT(project_floats);
 HWY_EXPORT(project_doubles);
-HWY_EXPORT(project_counts);
+HWY_EXPORT(bisect_largest);
 HWY_EXPORT(scatter_floats);
 HWY_EXPORT(multiply_floats);
 HWY_EXPORT(multiply_columns);
@@ -225,11 +236,6 @@ void project(CellView cell, const Table<float>& table, std::span<float> out) {
 
 void project(CellView cell, const Table<double>& table, std::span<double> out) {
     HWY_DYNAMIC_DISPATCH(project_doubles)(cell, table, out.data());
-}
-
-void project(std::span<const GeneCount> entries, std::span<const float> value_of_count,
-             const Table<float>& table, std::span<float> out) {
-    HWY_DYNAMIC_DISPATCH(project_counts)(entries, value_of_count.data(), table, out.data());
 }
 
 void scatter(CellView cell, std::span<const float> row, Table<float>& table) {
@@ -246,6 +252,10 @@ void multiply(std::span<const float> left, const Table<float>& right, std::span<
 
 void scaled_log1p(std::span<const float> values, float scale, std::span<float> out) {
     HWY_DYNAMIC_DISPATCH(log1p_floats)(values, scale, out.data());
+}
+
+float bound_of_largest(std::span<const float> values, std::size_t count) {
+    return HWY_DYNAMIC_DISPATCH(bisect_largest)(values, count);
 }
 
 std::size_t index_of_max(std::span<const float> values) {

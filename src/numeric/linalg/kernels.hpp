@@ -25,16 +25,6 @@ void project(CellView cell, const Table<double>& table, std::span<double> out);
 /// Adds value x `row` to table.row(gene), for each of the cell's genes: the transpose of `project`.
 void scatter(CellView cell, std::span<const float> row, Table<float>& table);
 
-/// A non-zero count of one of a few chosen genes, in half the room of a CellView's entry.
-struct GeneCount {
-    std::uint16_t gene;
-    std::uint16_t count;
-};
-
-/// out = the sum over the entries of value_of_count[count] x table.row(gene).
-void project(std::span<const GeneCount> entries, std::span<const float> value_of_count,
-             const Table<float>& table, std::span<float> out);
-
 /// out = left x right, where `left` holds whole rows of right.rows() values.
 void multiply(std::span<const float> left, const Table<float>& right, std::span<float> out);
 
@@ -46,5 +36,9 @@ void scaled_log1p(std::span<const float> values, float scale, std::span<float> o
 
 /// The index of the first largest of `values`, whose number is a multiple of column_multiple.
 [[nodiscard]] std::size_t index_of_max(std::span<const float> values);
+
+/// A bound that `count` of the values reach, and more only if those equal it. Their number is a multiple of
+/// column_multiple, and at least `count`.
+[[nodiscard]] float bound_of_largest(std::span<const float> values, std::size_t count);
 
 }  // namespace untwin

@@ -62,52 +62,34 @@ Table<float> orthonormal(const Table<float>& table) {
     return product(table, spectrum.vectors);
 }
 
-/// This rank's parts of the cells.
-class Parts {
-public:
-    Parts(std::size_t items, const CellMaker& make_cells, const Comm& comm)
-        : comm_(comm), parts_(comm.share(part_count).size()) {
-        parallel_for(parts_.size(), [&](std::size_t at) {
-            parts_[at] = make_cells(even_share(items, comm.share(part_count).begin + at, part_count));
-        });
-        for (const SparseCells& part : parts_) starts_.push_back(starts_.back() + part.size());
-    }
+/// What `add` makes of a table of zeros for each part of the cells, summed over all parts. Collective.
+Table<float> sum_over_parts(std::size_t cells, std::size_t rows, std::size_t columns, const Comm& comm,
+                            const std::function<void(Range, Table<float>&)>& add) {
+    const Range mine = comm.share(part_count);
+    auto terms = Table<float>::unset(mine.size() * rows, columns);
+    parallel_for(mine.size(), [&](std::size_t at) {
+        Table<float> term(rows, columns);
+        add(even_share(cells, mine.begin + at, part_count), term);
+        std::ranges::copy(term.values(), terms.values().data() + at * term.values().size());
+    });
+    terms = gather_all(comm, std::move(terms));
+    Table<float> total(rows, columns);
+    const auto sums = total.values();
+    for (std::size_t part = 0; part < part_count; ++part)
+        std::ranges::transform(sums, terms.values().subspan(part * sums.size()), sums.begin(), std::plus());
+    return total;
+}
 
-    [[nodiscard]] std::size_t cells() const { return starts_.back(); }
-
-    /// What `add` makes of a table of zeros, summed over all ranks' parts.
-    [[nodiscard]] Table<float> sum(std::size_t rows, std::size_t columns,
-                                   const std::function<void(const SparseCells&, Table<float>&)>& add) const {
-        auto terms = Table<float>::unset(parts_.size() * rows, columns);
-        parallel_for(parts_.size(), [&](std::size_t at) {
-            Table<float> term(rows, columns);
-            add(parts_[at], term);
-            std::ranges::copy(term.values(), terms.values().data() + at * term.values().size());
-        });
-        terms = gather_all(comm_, std::move(terms));
-        Table<float> total(rows, columns);
-        const auto sums = total.values();
-        for (std::size_t part = 0; part < part_count; ++part)
-            std::ranges::transform(sums, terms.values().subspan(part * sums.size()), sums.begin(),
-                                   std::plus());
-        return total;
-    }
-
-    /// All ranks' cells x `right`.
-    [[nodiscard]] Table<float> times(const Table<float>& right) const {
-        auto result = Table<float>::unset(cells(), right.columns());
-        parallel_for(parts_.size(), [&](std::size_t at) {
-            for (std::size_t cell = 0; cell < parts_[at].size(); ++cell)
-                project(parts_[at][cell], right, result.row(starts_[at] + cell));
-        });
-        return gather_all(comm_, std::move(result));
-    }
-
-private:
-    const Comm& comm_;
-    std::vector<SparseCells> parts_;
-    std::vector<std::size_t> starts_{0};
-};
+/// Collective.
+Table<float> product(const SparseCells& cells, const Table<float>& right, const Comm& comm) {
+    const Range mine = comm.share(cells.size());
+    auto result = Table<float>::unset(mine.size(), right.columns());
+    parallel_ranges(mine.size(), 128, [&](Range range) {
+        for (std::size_t at = range.begin; at < range.end; ++at)
+            project(cells[mine.begin + at], right, result.row(at));
+    });
+    return gather_all(comm, std::move(result));
+}
 
 /// The mean cell's product with `axes`.
 std::vector<float> centre_on(const Table<float>& axes, std::span<const float> means) {
@@ -147,13 +129,15 @@ void PrincipalAxes::locate(CellView cell, std::span<float> out) const {
     for (std::size_t axis = 0; axis < centre.size(); ++axis) out[axis] -= centre[axis];
 }
 
-PrincipalAxes principal_axes(std::size_t items, std::size_t genes, const CellMaker& make_cells,
-                             const PrincipalAxesOptions& options, const Comm& comm) {
-    const Parts parts(items, make_cells, comm);
-    const auto cell_count = static_cast<double>(comm.sum(static_cast<std::int64_t>(parts.cells())));
-    const Table<float> totals = parts.sum(genes, 1, [](const SparseCells& cells, Table<float>& sums) {
-        for (std::size_t at = 0; at < cells.nonzeros(); ++at) sums(cells.genes[at], 0) += cells.values[at];
-    });
+PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
+                             const Comm& comm) {
+    const std::size_t genes = cells.gene_count;
+    const auto cell_count = static_cast<double>(cells.size());
+    const Table<float> totals =
+        sum_over_parts(cells.size(), genes, 1, comm, [&](Range part, Table<float>& sums) {
+            for (std::size_t at = cells.offsets[part.begin]; at < cells.offsets[part.end]; ++at)
+                sums.values()[cells.genes[at]] += cells.values[at];
+        });
     std::vector<float> means;
     for (const float total : totals.values()) means.push_back(static_cast<float>(total / cell_count));
 
@@ -163,17 +147,17 @@ PrincipalAxes principal_axes(std::size_t items, std::size_t genes, const CellMak
     for (std::size_t iteration = 0; iteration < options.iterations; ++iteration) {
         // The coordinates are centred, so the genes' means drop out of the product with the transpose.
         const auto centre = centre_on(basis, means);
-        basis =
-            orthonormal(parts.sum(genes, basis.columns(), [&](const SparseCells& cells, Table<float>& sums) {
+        basis = orthonormal(
+            sum_over_parts(cells.size(), genes, basis.columns(), comm, [&](Range part, Table<float>& sums) {
                 std::vector<float> place(centre.size());
-                for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+                for (std::size_t cell = part.begin; cell < part.end; ++cell) {
                     project(cells[cell], basis, place);
                     std::ranges::transform(place, centre, place.begin(), std::minus());
                     scatter(cells[cell], place, sums);
                 }
             }));
     }
-    const Spectrum spectrum = column_spectrum(centred(parts.times(basis)));
+    const Spectrum spectrum = column_spectrum(centred(product(cells, basis, comm)));
     const Table<float> axes = oriented(product(basis, spectrum.vectors));
 
     PrincipalAxes result{Table<float>(genes, padded_columns(options.components)), means, {}, {}};

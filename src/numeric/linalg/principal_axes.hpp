@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+
 #include <span>
 #include <vector>
 
@@ -32,12 +32,9 @@ struct PrincipalAxes {
     void locate(CellView cell, std::span<float> out) const;
 };
 
-/// Makes the cells of a range of the items. An item may stand for several cells.
-using CellMaker = std::function<SparseCells(Range)>;
-
-/// The leading principal axes of the cells of `items` items, by randomised subspace iteration. The matrix is
-/// never centred or made dense, and each part of it is made by one thread of one rank. Collective.
-[[nodiscard]] PrincipalAxes principal_axes(std::size_t items, std::size_t genes, const CellMaker& make_cells,
-                                           const PrincipalAxesOptions& options, const Comm& comm = {});
+/// The leading principal axes of cells that all ranks hold, by randomised subspace iteration. The matrix is
+/// never centred or made dense. Collective.
+[[nodiscard]] PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
+                                           const Comm& comm = {});
 
 }  // namespace untwin

@@ -3,7 +3,7 @@
 #include "output/pages/page.hpp"
 #include "output/pages/steps.hpp"
 
-// The data of one capture. page/report/data.js describes each block's fields. A block is null where the
+// The data of one capture. web/report/data.js describes each block's fields. A block is null where the
 // capture has nothing of the kind.
 
 namespace untwin::report {

@@ -163,12 +163,13 @@ Capture describe(const DenseLayout& layout, RowIndex index) {
 
 }  // namespace
 
-Capture read_dense_text(const DenseLayout& layout, LargeValues large, const Comm& comm) {
-    SparseCells cells;
-    Capture capture = describe(
-        layout, (layout.major == Major::genes ? read_gene_rows : read_cell_rows)(layout, large, comm, cells));
-    capture.cells = std::move(cells);
-    return capture;
+Source read_dense_text(const DenseLayout& layout, LargeValues large, const Comm& comm) {
+    const auto cells = std::make_shared<SparseCells>();
+    Source source;
+    source.capture = describe(layout, (layout.major == Major::genes ? read_gene_rows : read_cell_rows)(
+                                          layout, large, comm, *cells));
+    source.read = [cells](Range, LargeValues) { return std::move(*cells); };
+    return source;
 }
 
 Source open_dense_text(const DenseLayout& layout) {

@@ -70,25 +70,39 @@ DepthSplit split_by_depth(std::span<const double> totals) {
 }
 
 std::vector<CellId> find_near_empty(const Shard& counts, const ModelGenes& genes, const Embedding& embedding,
-                                    const TrainingSample& deep, std::span<const CellId> shallow,
+                                    std::span<const CellId> deep, std::span<const CellId> shallow,
                                     std::span<const double> totals) {
     if (shallow.empty()) return {};
     const Comm& comm = counts.comm();
-    const TrainingSample pool(counts, genes, evenly_spaced(shallow, parameters.axis_cells));
-    const auto droplets = concatenated(deep.droplets.all(), pool.droplets.all());
-    const Described both{droplets, embedding.describe_shared(comm, droplets),
-                         folds_by_number(concatenated(deep.ids, pool.ids))};
+    const auto pool = evenly_spaced(shallow, parameters.axis_cells);
+    const auto describe = [&](std::span<const CellId> ids) {
+        return embedding.describe(genes.source(counts.local_indices(ids)));
+    };
+    Described of_deep = describe(deep);
+    Described of_pool = describe(pool);
+    const auto joined = [&](auto& top, auto& bottom) {
+        top = gather_all(comm, std::move(top));
+        return stacked(top, gather_all(comm, std::move(bottom)));
+    };
+    const Described both{joined(of_deep.damped, of_pool.damped), joined(of_deep.evidence, of_pool.evidence)};
     const std::size_t ambient = state_count(deep.size());
     auto state_of = k_means(both.evidence, indices_of({0, deep.size()}), ambient);
-    state_of.resize(droplets.size(), static_cast<std::int32_t>(ambient));
-    const States states(comm, both, state_of, ambient + 1, genes.size());
+    state_of.resize(both.evidence.rows(), static_cast<std::int32_t>(ambient));
+    const States states(comm, both, folds_by_number(concatenated(deep, pool)), state_of, ambient + 1,
+                        genes.size());
 
     const auto are_ambient = [&](std::span<const CellId> ids) {
-        const auto mine = counts.local_indices(ids);
-        Droplets barcodes;
-        genes.load(counts, mine, barcodes);
-        const auto best = comm.gather_all(states.first_states(
-            barcodes.all(), folds_by_number(select_items(indices_of(counts.owned()), mine))));
+        // In batches, since an unfiltered matrix has millions, and each becomes a row of all the model's
+        // genes.
+        constexpr std::size_t batch = 8192;
+        const auto mine = select_items(indices_of(counts.owned()), counts.local_indices(ids));
+        std::vector<std::uint32_t> best;
+        for (std::size_t first = 0; first < mine.size(); first += batch) {
+            const auto some = std::span(mine).subspan(first, std::min(batch, mine.size() - first));
+            std::ranges::copy(states.first_states(describe(some).rows(), folds_by_number(some)),
+                              std::back_inserter(best));
+        }
+        best = comm.gather_all(best);
         std::vector<bool> ambients(best.size());
         for (std::size_t at = 0; at < best.size(); ++at) ambients[at] = best[at] == ambient;
         return ambients;

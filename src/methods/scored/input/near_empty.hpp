@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "methods/scored/input/training_sample.hpp"
+#include "methods/scored/input/model_genes.hpp"
 #include "methods/scored/model/evidence.hpp"
 
 namespace untwin::scoring {
@@ -22,7 +22,7 @@ struct DepthSplit {
 /// any state of the `deep` cells: a shallow cell resembles its type, and an empty droplet the ambient RNA.
 /// Deeper barcodes in the tail of those join them. Ascending. Collective.
 [[nodiscard]] std::vector<CellId> find_near_empty(const Shard& counts, const ModelGenes& genes,
-                                                  const Embedding& embedding, const TrainingSample& deep,
+                                                  const Embedding& embedding, std::span<const CellId> deep,
                                                   std::span<const CellId> shallow,
                                                   std::span<const double> totals);
 

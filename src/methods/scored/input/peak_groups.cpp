@@ -7,6 +7,7 @@
 
 #include "base/order.hpp"
 #include "base/parallel.hpp"
+#include "base/random.hpp"
 #include "methods/scored/input/shared_cells.hpp"
 #include "methods/scored/k_means.hpp"
 #include "methods/scored/model/evidence.hpp"
@@ -41,7 +42,7 @@ PeakSample sample_cells(const Shard& peaks) {
     auto ids = evenly_spaced(indices_of({0, peaks.total_cells()}), static_cast<std::size_t>(affordable) + 1);
     SparseCells cells = gather_all(peaks.comm(), select_cells(peaks.cells(), peaks.local_indices(ids)));
     std::ranges::fill(cells.values, 1);
-    const auto shared = shared_cells(cells, cells);
+    const auto shared = shared_cells(PackedCells::view_of(cells), cells);
     auto kept = indices_of({0, ids.size()});
     std::erase_if(kept, [&](CellId cell) { return !shared[cell].empty(); });
     if (kept.size() == ids.size()) return {std::move(ids), std::move(cells)};
@@ -53,15 +54,13 @@ std::vector<std::int32_t> find_types(const SparseCells& cells, const Comm& comm)
     std::vector<double> open(cells.gene_count);
     for (const GeneId peak : cells.genes) ++open[peak];
     const auto common = most_worthy(indices_of({0, open.size()}), open, parameters.axis_peaks);
-    SparseCells scaled = select_genes(cells, common);
+    SparseCells scaled = select_genes(PackedCells::view_of(cells), common);
     parallel_for(scaled.size(), [&](std::size_t cell) {
         const auto length = static_cast<double>(scaled[cell].size());
         for (std::size_t at = scaled.offsets[cell]; at < scaled.offsets[cell + 1]; ++at)
             scaled.values[at] = static_cast<float>(1 / std::sqrt(length * open[common[scaled.genes[at]]]));
     });
-    const PrincipalAxes axes = principal_axes(
-        scaled.size(), common.size(), [&](Range range) { return select_cells(scaled, indices_of(range)); },
-        {.components = types - 4}, comm);
+    const PrincipalAxes axes = principal_axes(scaled, {.components = types - 4}, comm);
     Table<float> places(scaled.size(), evidence_columns);
     parallel_for(scaled.size(), [&](std::size_t cell) {
         const auto place = places.row(cell).first(axes.axes.columns());
@@ -175,16 +174,17 @@ std::vector<double> collision_chances(const Tallies& tallies, std::span<const st
 
 /// Cells by groups. `rows` gives each cell's row of `group_of`. A peak that comes from a sampled cell goes
 /// where it goes in that cell.
-Table<float> sum_by_group(const SparseCells& cells, std::span<const std::int32_t> rows,
+Table<float> sum_by_group(const PackedCells& cells, std::span<const std::int32_t> rows,
                           const Table<std::uint8_t>& group_of, const SparseCells& sampled,
                           std::span<const std::int32_t> type_of) {
     Table<float> sums(cells.size(), groups);
     const auto shared = shared_cells(cells, sampled);
     parallel_ranges(cells.size(), items_per_task, [&](Range range) {
+        CellScratch scratch;
         for (std::size_t cell = range.begin; cell < range.end; ++cell) {
             const std::uint8_t* group = group_of.row(rows[cell]).data();
             float* sum = sums.row(cell).data();
-            const CellView peaks = cells[cell];
+            const CellView peaks = cells.view(cell, scratch);
             for (std::size_t at = 0; at < peaks.size(); ++at) {
                 const GeneId peak = peaks.genes[at];
                 std::uint8_t place = group[peak];
@@ -230,7 +230,7 @@ SparseCells as_sparse(const Table<float>& sums) {
 
 Shard group_peaks(const Shard& peaks) {
     using namespace scoring;
-    const SparseCells& cells = peaks.cells();
+    const PackedCells& cells = peaks.cells();
     const PeakSample sample = sample_cells(peaks);
     if (sample.cells.nonzeros() == 0) return {peaks.comm(), as_sparse(Table<float>(cells.size(), groups))};
     const auto type_of = find_types(sample.cells, peaks.comm());
@@ -242,8 +242,10 @@ Shard group_peaks(const Shard& peaks) {
         if (peaks.owned().contains(sample.ids[at])) rows[sample.ids[at] - peaks.owned().begin] = type_of[at];
     }
     Table<float> sums = sum_by_group(cells, rows, group_of, sample.cells, type_of);
-    if (!peaks.comm().any(std::ranges::any_of(cells.values, [](float value) { return value != 1; })))
-        restore_fragments(sums, collision_chances(tallies, group_of.row(types)));
+    bool binary = true;
+    for (std::size_t cell = 0; binary && cell < cells.size(); ++cell)
+        cells.for_each(cell, [&](GeneId, float value) { binary &= value == 1; });
+    if (!peaks.comm().any(!binary)) restore_fragments(sums, collision_chances(tallies, group_of.row(types)));
     return {peaks.comm(), as_sparse(sums)};
 }
 

@@ -17,26 +17,26 @@ constexpr double least_shared_share = 0.5;
 
 }  // namespace
 
-std::vector<std::vector<CellId>> shared_cells(const SparseCells& droplets, const SparseCells& cells) {
+std::vector<std::vector<CellId>> shared_cells(const PackedCells& droplets, const SparseCells& cells) {
     std::vector<std::uint32_t> open(cells.gene_count);
     for (const GeneId peak : cells.genes) ++open[peak];
     auto rare = indices_of({0, open.size()});
     std::erase_if(rare, [&](GeneId peak) { return open[peak] == 0 || open[peak] > most_cells_of_rare_peak; });
-    const SparseCells rare_of_cell = select_genes(cells, rare);
+    const SparseCells rare_of_cell = select_genes(PackedCells::view_of(cells), rare);
     const SparseCells cells_of_rare = transposed(rare_of_cell);
     const GeneFilter filter(cells.gene_count, rare);
 
     std::vector<std::vector<CellId>> found(droplets.size());
     parallel_ranges(droplets.size(), 64, [&](Range range) {
-        GeneFilter::Scratch scratch;
+        CellScratch scratch;
         std::vector<std::uint32_t> shared(cells.size());
         for (std::size_t droplet = range.begin; droplet < range.end; ++droplet) {
             std::ranges::fill(shared, 0);
-            for (const GeneId peak : filter.apply(droplets[droplet], scratch).genes) {
+            for (const GeneId peak : filter.apply(droplets, droplet, scratch).genes) {
                 for (const CellId cell : cells_of_rare[peak].genes) ++shared[cell];
             }
             for (CellId cell = 0; cell < cells.size(); ++cell) {
-                if (shared[cell] >= least_shared_peaks && cells[cell].size() < droplets[droplet].size() &&
+                if (shared[cell] >= least_shared_peaks && cells[cell].size() < droplets.length(droplet) &&
                     shared[cell] >= least_shared_share * static_cast<double>(rare_of_cell[cell].size()))
                     found[droplet].push_back(cell);
             }

@@ -36,9 +36,9 @@ double agreement(std::span<const float> chances, const Scores& scores) {
     return full_slope > 0 ? (slope - 2 * error) / full_slope : 0;
 }
 
-std::vector<float> without_unmeasured(std::vector<float> scores, std::span<const Droplet> droplets) {
+std::vector<float> without_unmeasured(std::vector<float> scores, const Table<float>& evidence) {
     for (std::size_t at = 0; at < scores.size(); ++at) {
-        if (droplets[at].entries.empty()) scores[at] = 0;
+        if (evidence(at, column::genes) == 0) scores[at] = 0;
     }
     return scores;
 }
@@ -49,39 +49,40 @@ ModalityScores score_modality(const Shard& counts, const TrainingSample& of_gene
                               std::span<const float> doublet_chances, const YieldWeights& kinds,
                               std::span<const Recipe> recipes, std::uint64_t seed) {
     const Comm& comm = counts.comm();
-    const ModelGenes features(counts, of_genes.ids);
+    const auto totals = comm.gather_all(cell_totals(counts.cells()));
+    const ModelGenes features(counts, totals, of_genes.ids);
     const TrainingSample sample(counts, features, of_genes.ids);
     auto measured = indices_of({0, sample.size()});
-    std::erase_if(measured, [&](std::uint32_t at) { return sample.droplets[at].entries.empty(); });
+    std::erase_if(measured, [&](std::uint32_t at) { return sample.droplets.is_empty(at); });
     if (measured.size() < min_scored_cells)
         return {std::vector<float>(counts.total_cells()), std::vector<float>(recipes.size()), 0};
-    const Embedding embedding(
-        comm, select_items(sample.droplets.all(), evenly_spaced(measured, parameters.axis_cells)),
-        features.size());
+    const Embedding embedding(counts, totals, features,
+                              select_items(sample.ids, evenly_spaced(measured, parameters.axis_cells)));
     const TrainingData data{counts, features, embedding, sample,
-                            embedding.describe_shared(comm, sample.droplets.all())};
+                            embedding.describe_shared(comm, sample.droplets)};
     std::vector<float> weights(sample.size());
     for (const std::uint32_t at : measured) weights[at] = 1 - doublet_chances[at];
 
     const Round round =
         train_round(data, {weights, kinds, Inputs::all, true}, 0, Rng(seed, "modality").next());
     const auto mine = my_share(comm, recipes);
-    Droplets droplets;
-    make_doublets(sample.droplets.all(), features.size(), mine, droplets);
-    Described doublets{droplets.all(), embedding.describe(droplets.all()), {}};
-    for (const Recipe& recipe : mine)
-        doublets.folds.push_back(static_cast<std::uint8_t>(recipe.first % fold_count));
+    Described doublets = embedding.describe(synthetic_doublets(sample.droplets, mine));
+    Folds folds;
+    for (const Recipe& recipe : mine) folds.push_back(static_cast<std::uint8_t>(recipe.first % fold_count));
 
-    const auto scores_of = [&](Described& described) {
-        return without_unmeasured(round.classifier.score(described), described.droplets);
+    const auto scores_of = [&](Described& described, const Folds& their_folds) {
+        return without_unmeasured(round.classifier.score(described, their_folds), described.evidence);
     };
     const OtherBarcodes others(data);
     std::vector<float> scores;
-    others.visit([&](Described& batch) { std::ranges::copy(scores_of(batch), std::back_inserter(scores)); });
+    others.visit([&](const Droplets& /*droplets*/, Described& batch, const Folds& of_batch) {
+        std::ranges::copy(scores_of(batch, of_batch), std::back_inserter(scores));
+    });
     const double agreeing = agreement(select_items(doublet_chances, measured),
                                       {select_items(round.cells.scores, measured), round.doublets.scores});
-    return {others.join(without_unmeasured(round.cells.scores, sample.droplets.all()), scores),
-            comm.gather_all(scores_of(doublets)), std::clamp(agreeing / parameters.full_agreement, 0.0, 1.0)};
+    return {others.join(without_unmeasured(round.cells.scores, round.cells.evidence), scores),
+            comm.gather_all(scores_of(doublets, folds)),
+            std::clamp(agreeing / parameters.full_agreement, 0.0, 1.0)};
 }
 
 }  // namespace untwin::scoring

@@ -15,7 +15,7 @@ constexpr std::size_t droplets_per_task = 512;
 std::vector<float> outside_fold(const Classifier::Examples& examples, std::size_t fold) {
     std::vector<float> weights(examples.weights.size());
     for (std::size_t at = 0; at < weights.size(); ++at)
-        weights[at] = examples.droplets.folds[at] == fold ? 0 : examples.weights[at] + 1e-4F;
+        weights[at] = examples.folds[at] == fold ? 0 : examples.weights[at] + 1e-4F;
     return weights;
 }
 
@@ -30,17 +30,18 @@ double trust_in_gain(const Table<float>& cells, const Table<float>& doublets) {
 }
 
 Classifier::Classifier(const Comm& comm, States states, const Examples& cells, const Examples& doublets,
-                       Inputs inputs, std::uint64_t seed)
+                       Inputs inputs, std::uint64_t seed, const Classifier* earlier)
     : states_(std::move(states)),
-      scale_(cells.droplets.evidence, doublets.droplets.evidence, inputs),
-      spreads_(spreads_of(doublets.droplets.evidence)) {
-    const Table<float> cell_inputs = scale_.inputs(cells.droplets.evidence);
-    const Table<float> doublet_inputs = scale_.inputs(doublets.droplets.evidence);
+      scale_(cells.evidence, doublets.evidence, inputs),
+      spreads_(spreads_of(doublets.evidence)) {
+    const Table<float> cell_inputs = scale_.inputs(cells.evidence);
+    const Table<float> doublet_inputs = scale_.inputs(doublets.evidence);
     networks_ =
         shared_rows(comm, fold_count, network_size(), [&](std::size_t fold, std::span<float> network) {
+            if (earlier != nullptr) std::ranges::copy(earlier->networks_.row(fold), network.begin());
             train_network({cell_inputs, outside_fold(cells, fold)},
                           {doublet_inputs, outside_fold(doublets, fold)}, Rng(seed, "network", fold),
-                          network);
+                          earlier != nullptr ? Start::trained : Start::afresh, network);
         });
 }
 
@@ -51,8 +52,8 @@ void Classifier::reward_mixtures(const Table<float>& cells, const Table<float>& 
         parameters.mixture_weight * std::log1p(distinct_pairs_gain) * trust_in_gain(cells, doublets);
 }
 
-std::vector<float> Classifier::score(Described& droplets) const {
-    states_.deconvolve(droplets.droplets, droplets.folds, droplets.evidence);
+std::vector<float> Classifier::score(Described& droplets, const Folds& folds) const {
+    states_.deconvolve(droplets.rows(), folds, droplets.evidence);
     return score(droplets.evidence, {0, droplets.evidence.rows()}, {});
 }
 
@@ -82,7 +83,7 @@ std::vector<float> Classifier::score(const Table<float>& evidence, Range rows,
             const double ceiling = parameters.network_ceiling -
                                    parameters.ceiling_slope * std::min(standard(column::molecules), 2.0);
             const double bounded =
-                std::min(ratio, ceiling) - std::log1p(std::exp(-std::abs(ratio - ceiling)));
+                std::min(ratio, ceiling) - std::log(1 + std::exp(-std::abs(ratio - ceiling)));
             scores[task.begin + at] = static_cast<float>(bounded + mixture);
         }
     });

@@ -16,21 +16,23 @@ namespace untwin::scoring {
 class Classifier {
 public:
     struct Examples {
-        const Described& droplets;
+        const Table<float>& evidence;
+        const Folds& folds;
         /// How often to draw each.
         std::span<const float> weights;
     };
 
-    /// Trains a network for each fold, on the other folds. The examples' evidence is complete. Collective.
+    /// Trains a network for each fold, on the other folds. The examples' evidence is complete. The
+    /// networks go on from those of `earlier`, if there is one. Collective.
     Classifier(const Comm& comm, States states, const Examples& cells, const Examples& doublets,
-               Inputs inputs, std::uint64_t seed);
+               Inputs inputs, std::uint64_t seed, const Classifier* earlier);
 
     /// Adds the gain from a second state to the scores, as far as the gain tells these doublets from the
     /// cells.
     void reward_mixtures(const Table<float>& cells, const Table<float>& doublets);
 
     /// Fills the states' columns of the droplets' evidence, and scores them. Runs on all threads.
-    [[nodiscard]] std::vector<float> score(Described& droplets) const;
+    [[nodiscard]] std::vector<float> score(Described& droplets, const Folds& folds) const;
 
     /// Of droplets that all ranks hold, and whose evidence is complete. Given their `folds`, each is scored
     /// only by the network that has not seen it. Collective.

@@ -20,7 +20,7 @@ struct Estimates {
 /// Whether a cell of the training sample is taken for a doublet whatever its score.
 bool is_no_singlet(const TrainingData& data, std::size_t at) {
     const CellId cell = data.sample.ids[at];
-    return data.sample.droplets[at].total > data.most_singlet_molecules ||
+    return data.sample.droplets.totals[at] > data.most_singlet_molecules ||
            (data.pool != nullptr && data.pool->is_called(cell) && data.pool->shows_two_donors(cell));
 }
 
@@ -90,12 +90,12 @@ void MeanScores::add(const Round& round) {
     recipes.insert(recipes.end(), round.recipes.begin(), round.recipes.end());
 }
 
-std::vector<float> mean_scores(std::span<const Classifier> classifiers, Described& droplets) {
-    std::vector<float> means(droplets.folds.size());
+std::vector<float> Ensemble::score(Described& droplets, const Folds& folds) const {
+    std::vector<float> means(folds.size());
     for (const Classifier& classifier : classifiers) {
-        std::ranges::transform(means, classifier.score(droplets), means.begin(), [&](float mean, float one) {
-            return mean + one / static_cast<float>(classifiers.size());
-        });
+        std::ranges::transform(
+            means, classifier.score(droplets, folds), means.begin(),
+            [&](float mean, float one) { return mean + one / static_cast<float>(classifiers.size()); });
     }
     return means;
 }
@@ -106,9 +106,16 @@ Ensemble train_ensemble(const TrainingData& data, const Expectations& expected, 
     const PriorRule rule{.most_prior = distinct_types ? parameters.most_rate : expected.rate};
     Estimates& estimates = look.estimates;
     std::size_t number = 0;
+    std::optional<Classifier> latest;
     const auto train = [&] {
-        return train_round(data, {estimates.weights, estimates.yields, Inputs::all, distinct_types}, ++number,
-                           options.seed);
+        Round round =
+            train_round(data,
+                        {estimates.weights, estimates.yields, Inputs::all, distinct_types,
+                         latest && number >= static_cast<std::size_t>(knob("FROM", 99)) ? &*latest : nullptr},
+                        number + 1, options.seed);
+        ++number;
+        latest = round.classifier;
+        return round;
     };
 
     MeanScores guide;

@@ -23,11 +23,11 @@ struct MeanScores {
     float rounds = 0;
 };
 
-/// Of droplets that the classifiers have not seen. Runs on all threads.
-[[nodiscard]] std::vector<float> mean_scores(std::span<const Classifier> classifiers, Described& droplets);
-
 /// The classifiers of several rounds, whose scores are averaged.
 struct Ensemble {
+    /// Of droplets that the classifiers have not seen. Runs on all threads.
+    [[nodiscard]] std::vector<float> score(Described& droplets, const Folds& folds) const;
+
     std::vector<Classifier> classifiers;
     /// Of the training sample.
     MeanScores scores;

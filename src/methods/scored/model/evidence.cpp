@@ -2,102 +2,82 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+
 #include <cmath>
 
 #include "base/order.hpp"
 #include "base/parallel.hpp"
-#include "base/sum_terms.hpp"
-#include "numeric/linalg/principal_axes.hpp"
+
+#include "numeric/linalg/cell_space.hpp"
 
 namespace untwin::scoring {
 namespace {
 
 constexpr std::size_t droplets_per_task = 64;
 constexpr std::size_t axis_iterations = 6;
-/// Columns of the loadings.
-constexpr std::size_t mean_column = components;
-constexpr std::size_t loading_columns = padded_columns(mean_column + 1);
-
-/// log(1 + depth x count / total) of each entry.
-void normalise(const Droplet& droplet, float depth, GeneId* genes, float* values) {
-    const std::size_t length = droplet.entries.size();
-    for (std::size_t at = 0; at < length; ++at) {
-        const auto word = std::bit_cast<std::uint32_t>(droplet.entries[at]);
-        genes[at] = word & max_count;
-        values[at] = static_cast<float>(static_cast<std::int32_t>(word >> 16U));
-    }
-    scaled_log1p({values, length}, depth / droplet.total, {values, length});
-}
-
-SparseCells normalised(std::span<const Droplet> droplets, float depth, std::size_t genes) {
-    std::vector<std::uint32_t> lengths;
-    for (const Droplet& droplet : droplets)
-        lengths.push_back(static_cast<std::uint32_t>(droplet.entries.size()));
-    auto logs = SparseCells::with_lengths(genes, lengths);
-    for (std::size_t at = 0; at < droplets.size(); ++at)
-        normalise(droplets[at], depth, logs.genes.data() + logs.offsets[at],
-                  logs.values.data() + logs.offsets[at]);
-    return logs;
-}
+/// A smaller one is the rounding of the levels.
+constexpr float least_residual = 0.1F;
+/// As many rows of levels as stay in the fastest cache.
+constexpr std::size_t droplets_per_batch = 8;
 
 }  // namespace
 
-struct Embedding::Scratch {
-    Buffer<GeneId> genes;
-    Buffer<float> values;
-};
-
-Embedding::Embedding(const Comm& comm, std::span<const Droplet> cells, std::size_t genes)
-    : loadings_(genes, loading_columns) {
-    std::vector<float> totals;
-    for (const Droplet& cell : cells) totals.push_back(cell.total);
-    depth_ = quantile(std::move(totals), 0.5);
-    const PrincipalAxes axes = principal_axes(
-        cells.size(), genes,
-        [&](Range range) { return normalised(cells.subspan(range.begin, range.size()), depth_, genes); },
-        {.components = components, .iterations = axis_iterations}, comm);
+Embedding::Embedding(const Shard& counts, std::span<const double> totals, const ModelGenes& genes,
+                     std::span<const CellId> cells)
+    : depth_(static_cast<float>(std::clamp(quantile(select_items(totals, cells), 0.5), 1.0, 1e12))),
+      row_length_(row_length(genes.size())),
+      loadings_(components + 1, genes.size()) {
+    const PrincipalAxes axes = CellSpace({counts, totals, depth_}, cells, genes.ids(),
+                                         {.components = components, .iterations = axis_iterations})
+                                   .axes;
     centre_ = axes.centre;
-    for (std::size_t gene = 0; gene < genes; ++gene) {
-        std::copy_n(axes.axes.row(gene).begin(), components, loadings_.row(gene).begin());
-        loadings_(gene, mean_column) = axes.means[gene];
-        mean_squares_ += axes.means[gene] * axes.means[gene];
+    std::vector<float> weights(row_length_);
+    for (std::size_t axis = 0; axis <= components; ++axis) {
+        std::ranges::copy(axis < components ? column_of(axes.axes, axis) : axes.means, weights.begin());
+        loadings_.set(axis, weights);
     }
+    for (const float mean : axes.means) mean_squares_ += mean * mean;
 }
 
-void Embedding::describe(const Droplet& droplet, Scratch& scratch, std::span<float> evidence) const {
-    const auto entries = droplet.entries;
-    const float* values = scratch.values.data();
-    normalise(droplet, depth_, scratch.genes.data(), scratch.values.data());
-    std::array<float, loading_columns> products{};
-    project({{scratch.genes.data(), entries.size()}, {values, entries.size()}}, loadings_, products);
-
-    float residual =
-        sum_terms<float>(entries.size(), [&](std::size_t at) { return values[at] * values[at]; }) -
-        2 * products[mean_column] + mean_squares_;
-    for (std::size_t axis = 0; axis < components; ++axis) {
-        evidence[axis] = products[axis] - centre_[axis];
-        residual -= evidence[axis] * evidence[axis];
-    }
-    const float* damped = damped_counts().data();
-    evidence[column::size] = std::log1p(
-        sum_terms<float>(entries.size(), [&](std::size_t at) { return damped[entries[at].count]; }));
-    evidence[column::genes] = std::log1p(static_cast<float>(entries.size()));
-    evidence[column::residual] = std::log(std::max(residual, 1e-3F));
-    evidence[column::molecules] = std::log(droplet.total);
-}
-
-Table<float> Embedding::describe(std::span<const Droplet> droplets) const {
-    Table<float> evidence(droplets.size(), evidence_columns);
-    PerThread<Scratch> scratches([&] {
-        return Scratch{Buffer<GeneId>(loadings_.rows()), Buffer<float>(loadings_.rows())};
-    });
-    parallel_ranges(droplets.size(), droplets_per_task, [&](Range range) {
-        for (std::size_t at = range.begin; at < range.end; ++at) {
-            describe(droplets[at], scratches.local(), evidence.row(at));
+Described Embedding::describe(const DropletSource& droplets) const {
+    Described result{Table<Damped>::unset(droplets.size, row_length_),
+                     Table<float>::unset(droplets.size, evidence_columns)};
+    parallel_ranges(droplets.size, droplets_per_task, [&](Range task) {
+        Buffer<Count> counts(row_length_);
+        auto normalised = Table<Normalised>::unset(droplets_per_batch, row_length_);
+        const auto rows = row_starts(normalised, {0, droplets_per_batch});
+        Table<float> products(droplets_per_batch, components + 1);
+        for (std::size_t first = task.begin; first < task.end; first += droplets_per_batch) {
+            const std::size_t size = std::min(droplets_per_batch, task.end - first);
+            for (std::size_t at = 0; at < size; ++at) {
+                const float total = droplets.make(first + at, counts);
+                const LevelSums sums = take_levels(
+                    counts, depth_ / total, result.damped.row(first + at).data(), normalised.row(at).data());
+                const auto evidence = result.evidence.row(first + at);
+                std::ranges::fill(evidence, 0);
+                evidence[column::size] = std::log(1 + sums.damped);
+                evidence[column::genes] = std::log(1 + sums.genes);
+                evidence[column::molecules] = std::log(total);
+                evidence[column::residual] = sums.normalised_squares + mean_squares_;
+            }
+            loadings_.multiply(std::span(rows).first(size), products);
+            for (std::size_t at = 0; at < size; ++at) {
+                const auto evidence = result.evidence.row(first + at);
+                float residual = evidence[column::residual] - 2 * products(at, components);
+                for (std::size_t axis = 0; axis < components; ++axis) {
+                    evidence[axis] = products(at, axis) - centre_[axis];
+                    residual -= evidence[axis] * evidence[axis];
+                }
+                evidence[column::residual] = std::log(std::max(residual, least_residual));
+            }
         }
     });
-    return evidence;
+    return result;
+}
+
+Described Embedding::describe_shared(const Comm& comm, const Droplets& droplets) const {
+    Described mine = describe(droplets.source(comm.share(droplets.size())));
+    return {gather_all(comm, std::move(mine.damped)), gather_all(comm, std::move(mine.evidence))};
 }
 
 std::vector<Spread> spreads_of(const Table<float>& evidence) {

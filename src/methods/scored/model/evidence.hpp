@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "methods/scored/model/synthetic.hpp"
-#include "numeric/cells/table.hpp"
+#include "methods/scored/input/model_genes.hpp"
+#include "methods/scored/model/levels.hpp"
 
 namespace untwin::scoring {
 
@@ -31,34 +31,32 @@ enum : std::size_t {
 }
 inline constexpr std::size_t evidence_columns = padded_columns(column::gain + 1);
 
-/// Droplets with their evidence and their folds.
+/// A row of each table for each droplet.
 struct Described {
-    std::span<const Droplet> droplets;
+    [[nodiscard]] std::vector<const Damped*> rows() const { return row_starts(damped, {0, damped.rows()}); }
+
+    Table<Damped> damped;
     Table<float> evidence;
-    Folds folds;
 };
 
 /// Gives the evidence that needs no cell states.
 class Embedding {
 public:
-    /// Takes the principal axes of the log-normalised cells. Collective.
-    Embedding(const Comm& comm, std::span<const Droplet> cells, std::size_t genes);
+    /// Takes the principal axes of the ascending `cells`. `totals` are those of all barcodes. Collective.
+    Embedding(const Shard& counts, std::span<const double> totals, const ModelGenes& genes,
+              std::span<const CellId> cells);
 
     /// Leaves the states' columns zero. Runs on all threads.
-    [[nodiscard]] Table<float> describe(std::span<const Droplet> droplets) const;
+    [[nodiscard]] Described describe(const DropletSource& droplets) const;
 
     /// The same for droplets that all ranks hold. Collective.
-    [[nodiscard]] Table<float> describe_shared(const Comm& comm, std::span<const Droplet> droplets) const {
-        return gather_all(comm, describe(my_share(comm, droplets)));
-    }
+    [[nodiscard]] Described describe_shared(const Comm& comm, const Droplets& droplets) const;
 
 private:
-    struct Scratch;
-    void describe(const Droplet& droplet, Scratch& scratch, std::span<float> evidence) const;
-
     float depth_;
-    /// For each gene: its loadings, and its mean.
-    Table<float> loadings_;
+    std::size_t row_length_;
+    /// The axes, and then the genes' means.
+    GeneWeights loadings_;
     std::vector<float> centre_;
     float mean_squares_ = 0;
 };

@@ -20,8 +20,19 @@ namespace untwin::scoring {
 namespace {
 
 constexpr std::size_t hidden_units = 64;
+/// The columns of the evidence before the size, and a constant. A row of inputs is as long as one of
+/// evidence.
+constexpr std::size_t constant_column = column::size;
+constexpr std::size_t input_count = round_up(constant_column + 1, 2);
+constexpr std::size_t batch_rows = 128;
+
+/// An example, and the noise to add to it.
+struct Draw {
+    const float* inputs;
+    const float* noise;
+};
 /// A network is the hidden layer's weights, a row for each input, then the output's weights, then its bias.
-constexpr std::size_t output_at = evidence_columns * hidden_units;
+constexpr std::size_t output_at = input_count * hidden_units;
 constexpr std::size_t bias_at = output_at + hidden_units;
 
 struct AdamStep {
@@ -42,6 +53,18 @@ namespace untwin::scoring::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, column_multiple>;
 constexpr std::size_t lanes = hn::MaxLanes(Floats());
+
+/// Rows of input_count, each written over the excess of the one before; `batch` has room for the last one's.
+void fill_batch(std::span<const Draw> draws, float* batch) {
+    const Floats tag;
+    for (const Draw& draw : draws) {
+        for (std::size_t at = 0; at < evidence_columns; at += lanes)
+            hn::StoreU(hn::Add(hn::Load(tag, draw.inputs + at), hn::LoadU(tag, draw.noise + at)), tag,
+                       batch + at);
+        batch[constant_column] = 1;
+        batch += input_count;
+    }
+}
 
 /// The network's output for each row of the hidden units' sums.
 void output_layer(const Table<float>& hidden, const float* network, float* outputs) {
@@ -117,33 +140,31 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace untwin::scoring {
 
+HWY_EXPORT(fill_batch);
 HWY_EXPORT(output_layer);
 HWY_EXPORT(propagate_back);
 HWY_EXPORT(adam_update);
 
 namespace {
 
-constexpr std::size_t batch_rows = 128;
 constexpr double learning_rate = 0.01;
 constexpr double weight_decay = 0.05;
 constexpr std::size_t noise_starts = 4096;
-constexpr std::size_t constant_column = evidence_columns - 1;
 
 const std::vector<float>& noise_table() {
     static const std::vector<float> table = [] {
         Rng rng(0, "input noise");
         std::vector<float> values(noise_starts + evidence_columns);
-        for (float& value : values) value = static_cast<float>(rng.normal());
+        for (float& value : values) value = static_cast<float>(parameters.input_noise * rng.normal());
         return values;
     }();
     return table;
 }
 
-void blur(const float* __restrict example, const float* __restrict noise, float spread,
-          float* __restrict out) {
-    for (std::size_t at = 0; at < evidence_columns; ++at) out[at] = example[at] + spread * noise[at];
+double knob_decay() {
+    static const double value = knob("WDECAY", 1);
+    return value;
 }
-
 void copy_hidden_weights(std::span<const float> network, Table<float>& weights) {
     std::copy_n(network.begin(), output_at, weights.values().begin());
 }
@@ -187,52 +208,71 @@ std::size_t network_size() {
     return padded_columns(bias_at + 1);
 }
 
-void train_network(const Examples& singlets, const Examples& doublets, Rng rng, std::span<float> network) {
-    const std::size_t steps = std::clamp(
-        static_cast<std::size_t>(parameters.steps_per_cell * static_cast<double>(singlets.inputs.rows())),
-        parameters.least_steps, parameters.most_steps);
-    std::ranges::fill(network, 0);
+void train_network(const Examples& singlets, const Examples& doublets, Rng rng, Start start,
+                   std::span<float> network) {
+    const auto cells = static_cast<double>(singlets.inputs.rows());
+    auto steps =
+        std::clamp(static_cast<std::size_t>(parameters.steps_per_cell * cells),
+                   std::min(parameters.least_steps, static_cast<std::size_t>(knob("SPC", 1000) * cells)),
+                   parameters.most_steps);
+    steps = static_cast<std::size_t>(static_cast<double>(steps) *
+                                     (start == Start::trained ? knob("WARM", 1) : knob("COLD", 1)));
+    const double top_rate = learning_rate * (start == Start::trained ? knob("WRATE", 1) : knob("CRATE", 1));
+    const auto shrink = static_cast<float>(knob("SHRINK", 1)),
+               perturb = static_cast<float>(knob("PERTURB", 0));
     for (std::size_t at = 0; at < bias_at; ++at) {
-        if (at / hidden_units == constant_column) continue;
         const auto fan_in = static_cast<double>(at < output_at ? evidence_columns : hidden_units);
-        network[at] = static_cast<float>((2 * rng.uniform() - 1) * std::sqrt(3 / fan_in));
+        const bool is_zero = at < output_at && at / hidden_units >= constant_column;
+        const float fresh = is_zero ? 0 : static_cast<float>((2 * rng.uniform() - 1) * std::sqrt(3 / fan_in));
+        network[at] = start == Start::afresh ? fresh : shrink * network[at] + perturb * fresh;
     }
     const WeightedSampler singlet_rows(singlets.weights, 8 * singlets.weights.size());
     const WeightedSampler doublet_rows(doublets.weights, 8 * doublets.weights.size());
     const float* noise = noise_table().data();
-    const auto spread = static_cast<float>(parameters.input_noise);
-    auto batch = Table<float>::unset(batch_rows, evidence_columns);
+    std::array<Draw, batch_rows> draws{};
+    // A step ahead, since the examples are seldom in the cache.
+    const auto draw_batch = [&] {
+        for (std::size_t row = 0; row < batch_rows; ++row) {
+            const std::uint64_t bits = rng.next();
+            draws[row] = {row < batch_rows / 2 ? singlets.inputs.row(singlet_rows.item_at(bits)).data()
+                                               : doublets.inputs.row(doublet_rows.item_at(bits)).data(),
+                          noise + bits % noise_starts};
+            __builtin_prefetch(draws[row].inputs);
+            __builtin_prefetch(draws[row].inputs + evidence_columns / 2);
+        }
+    };
+    auto batch = Table<float>::unset(batch_rows + 1, input_count);
     auto hidden = Table<float>::unset(batch_rows, hidden_units);
-    auto weights = Table<float>::unset(evidence_columns, hidden_units);
+    auto weights = Table<float>::unset(input_count, hidden_units);
     std::vector<float> outputs(batch_rows);
     Buffer<float> gradient(network.size(), 0);
     Buffer<float> means(network.size(), 0);
     Buffer<float> squares(network.size(), 0);
+    double mean_start = 1;
+    double square_start = 1;
+    draw_batch();
     for (std::size_t step = 0; step < steps; ++step) {
-        for (std::size_t row = 0; row < batch_rows; ++row) {
-            const float* example = row < batch_rows / 2 ? singlets.inputs.row(singlet_rows.draw(rng)).data()
-                                                        : doublets.inputs.row(doublet_rows.draw(rng)).data();
-            blur(example, noise + rng.below(noise_starts), spread, batch.row(row).data());
-            batch(row, constant_column) = 1;
-        }
+        HWY_DYNAMIC_DISPATCH(fill_batch)(draws, batch.values().data());
+        draw_batch();
         copy_hidden_weights(network, weights);
-        multiply(batch.values(), weights, hidden.values());
+        multiply(batch.values().first(batch_rows * input_count), weights, hidden.values());
         HWY_DYNAMIC_DISPATCH(output_layer)(hidden, network.data(), outputs.data());
         HWY_DYNAMIC_DISPATCH(propagate_back)(hidden, network.data(), outputs.data(), gradient.data());
         multiply_transposed(batch, hidden, std::span(gradient).first(output_at));
 
-        const auto done = static_cast<double>(step);
-        const double rate = learning_rate * std::min(1.0, 2 * (1 - done / static_cast<double>(steps)));
-        const AdamStep adam{static_cast<float>(rate), static_cast<float>(weight_decay),
-                            static_cast<float>(1 / (1 - std::pow(0.9, done + 1))),
-                            static_cast<float>(1 / (1 - std::pow(0.99, done + 1)))};
+        const double left = 1 - static_cast<double>(step) / static_cast<double>(steps);
+        const AdamStep adam{static_cast<float>(top_rate * std::min(1.0, 2 * left)),
+                            static_cast<float>(weight_decay * (start == Start::trained ? knob_decay() : 1)),
+                            static_cast<float>(1 / (1 - (mean_start *= 0.9))),
+                            static_cast<float>(1 / (1 - (square_start *= 0.99)))};
         HWY_DYNAMIC_DISPATCH(adam_update)(network, gradient.data(), means.data(), squares.data(), adam);
     }
 }
 
 std::vector<float> log_ratios(std::span<const float> network, const Table<float>& inputs) {
-    auto weights = Table<float>::unset(evidence_columns, hidden_units);
+    Table<float> weights(evidence_columns, hidden_units);
     copy_hidden_weights(network, weights);
+
     Table<float> hidden(batch_rows, hidden_units);
     std::vector<float> outputs(round_up(inputs.rows(), batch_rows));
     for (std::size_t first = 0; first < inputs.rows(); first += batch_rows) {

@@ -4,6 +4,12 @@
 #include <iterator>
 
 namespace untwin::scoring {
+namespace {
+
+/// Enough to repay the tables of mixtures, which are made anew for each.
+constexpr std::size_t barcodes_per_batch = 10000;
+
+}  // namespace
 
 OtherBarcodes::OtherBarcodes(const TrainingData& data) : data_(data), order_(data.counts.total_cells()) {
     const auto others = without(indices_of({0, order_.size()}), data.sample.ids);
@@ -12,16 +18,15 @@ OtherBarcodes::OtherBarcodes(const TrainingData& data) : data_(data), order_(dat
     for (std::uint32_t at = 0; at < listed.size(); ++at) order_[listed[at]] = at;
 }
 
-void OtherBarcodes::visit(const std::function<void(Described&)>& use) const {
+void OtherBarcodes::visit(const std::function<void(const Droplets&, Described&, const Folds&)>& use) const {
     const auto folds = folds_by_number(select_items(indices_of(data_.counts.owned()), mine_));
-    const std::size_t batches = divide_up(mine_.size(), data_.sample.size());
-    Droplets droplets;
+    const std::size_t batches = divide_up(mine_.size(), barcodes_per_batch);
     for (std::size_t number = 0; number < batches; ++number) {
         const Range range = even_share(mine_.size(), number, batches);
-        data_.genes.load(data_.counts, std::span(mine_).subspan(range.begin, range.size()), droplets);
-        Described batch{droplets.all(), data_.embedding.describe(droplets.all()),
-                        select_items(folds, indices_of(range))};
-        use(batch);
+        const Droplets droplets(data_.genes.source(select_items(mine_, indices_of(range))),
+                                data_.genes.size());
+        Described batch = data_.embedding.describe(droplets.source({0, droplets.size()}));
+        use(droplets, batch, select_items(folds, indices_of(range)));
     }
 }
 

@@ -18,7 +18,7 @@ public:
     [[nodiscard]] std::size_t size() const { return mine_.size(); }
 
     /// Gives this rank's to `use`, in their order.
-    void visit(const std::function<void(Described&)>& use) const;
+    void visit(const std::function<void(const Droplets&, Described&, const Folds&)>& use) const;
 
     /// An item for each barcode of all ranks, from those of the sample and of this rank's others. Collective.
     template <class T>

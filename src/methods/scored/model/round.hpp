@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "methods/scored/input/training_sample.hpp"
+#include "methods/scored/input/model_genes.hpp"
 #include "methods/scored/kinds/pool_model.hpp"
 #include "methods/scored/model/classifier.hpp"
 
@@ -17,7 +17,7 @@ struct TrainingData {
     const Embedding& embedding;
     const TrainingSample& sample;
     /// The sample's, without the states' columns.
-    Table<float> evidence;
+    Described described;
     /// The counts were brought to one depth.
     bool one_depth = false;
     const PoolModel* pool = nullptr;
@@ -36,6 +36,8 @@ struct RoundPlan {
     YieldWeights yields{};
     Inputs inputs = Inputs::all;
     bool rewards_mixtures = false;
+    /// Whose networks are trained further, or null.
+    const Classifier* earlier = nullptr;
 };
 
 struct Scored {

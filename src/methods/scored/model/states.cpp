@@ -7,7 +7,7 @@
 
 #include "base/order.hpp"
 #include "base/parallel.hpp"
-#include "methods/scored/model/evidence.hpp"
+#include "base/sum_terms.hpp"
 #include "numeric/cells/labels.hpp"
 
 namespace untwin::scoring {
@@ -15,28 +15,29 @@ namespace {
 
 /// The second state's shares that are tried.
 constexpr std::array<float, 3> shares{0.15F, 0.3F, 0.5F};
-constexpr std::size_t droplets_per_task = 128;
 /// Enough to repay a table of mixtures.
-constexpr std::size_t droplets_per_table = 1024;
+constexpr std::size_t droplets_per_table = 512;
+constexpr float never = -std::numeric_limits<float>::infinity();
 
-/// Turns sums of counts, genes by states, into profiles.
-void make_profiles(Table<float>& sums, std::size_t states) {
-    std::vector<float> pooled(sums.rows(), 1);
-    std::vector<double> masses(states, parameters.prior_molecules);
-    double all = 0;
-    for (std::size_t gene = 0; gene < sums.rows(); ++gene) {
-        for (std::size_t state = 0; state < states; ++state) {
-            masses[state] += sums(gene, state);
-            pooled[gene] += sums(gene, state);
-        }
-        all += pooled[gene];
+/// Turns sums of counts, states by genes, into profiles, and returns the mean profile.
+std::vector<float> make_profiles(Table<float>& sums, std::size_t genes) {
+    const auto total_of = [&](std::span<const float> row) {
+        return static_cast<float>(sum_terms<double>(genes, [&](std::size_t gene) { return row[gene]; }));
+    };
+    std::vector<float> pooled(sums.columns(), 1);
+    for (std::size_t state = 0; state < sums.rows(); ++state)
+        std::ranges::transform(pooled, sums.row(state), pooled.begin(), std::plus());
+    const float all = total_of(pooled);
+    for (float& share : pooled) share /= all;
+    const auto prior = static_cast<float>(parameters.prior_molecules);
+    for (std::size_t state = 0; state < sums.rows(); ++state) {
+        const auto row = sums.row(state);
+        const float mass = total_of(row) + prior;
+        for (std::size_t gene = 0; gene < genes; ++gene)
+            row[gene] = (row[gene] + prior * pooled[gene]) / mass;
+        std::ranges::copy(std::span(pooled).subspan(genes), row.subspan(genes).begin());
     }
-    for (std::size_t gene = 0; gene < sums.rows(); ++gene) {
-        const double prior = parameters.prior_molecules * pooled[gene] / all;
-        for (std::size_t state = 0; state < states; ++state) {
-            sums(gene, state) = static_cast<float>((sums(gene, state) + prior) / masses[state]);
-        }
-    }
+    return pooled;
 }
 
 /// The state in place `place` of all states but `first`.
@@ -44,103 +45,10 @@ std::size_t other_state(std::size_t first, std::size_t place) {
     return place < first ? place : place + 1;
 }
 
-}  // namespace
-
-std::size_t state_count(std::size_t cells) {
-    return std::clamp<std::size_t>(cells / parameters.cells_per_state, 4, parameters.states);
-}
-
-States::States(const Comm& comm, const Described& cells, std::span<const std::int32_t> state_of,
-               std::size_t count, std::size_t genes)
-    : count_(count),
-      profiles_(fold_count),
-      log_profiles_(fold_count),
-      log_cells_(padded_columns(count), -std::numeric_limits<float>::infinity()) {
-    const auto members = items_by_code(state_of, count);
-    for (std::size_t state = 0; state < count; ++state) {
-        std::vector<float> sizes;
-        for (const std::uint32_t cell : members[state]) sizes.push_back(cells.evidence(cell, column::size));
-        if (!sizes.empty()) log_cells_[state] = std::log(static_cast<float>(sizes.size() + 1));
-        sizes_.push_back(quantile(std::move(sizes), 0.5));
-    }
-    const Table<float> sums =
-        shared_rows(comm, fold_count * count, genes, [&](std::size_t item, std::span<float> sum) {
-            const float* damped = damped_counts().data();
-            for (const std::uint32_t cell : members[item % count]) {
-                if (cells.folds[cell] != item / count) continue;
-                for (const GeneCount entry : cells.droplets[cell].entries)
-                    sum[entry.gene] += damped[entry.count];
-            }
-        });
-    parallel_for(fold_count, [&](std::size_t fold) {
-        Table<float> profiles(genes, padded_columns(count));
-        for (std::size_t item = 0; item < sums.rows(); ++item) {
-            if (item / count == fold) continue;
-            const std::size_t state = item % count;
-            for (std::size_t gene = 0; gene < genes; ++gene) profiles(gene, state) += sums(item, gene);
-        }
-        make_profiles(profiles, count);
-        // The factor adds the same to every state's likelihood, and makes the 1 of log1p negligible.
-        log_profiles_[fold] = Table<float>::unset(genes, profiles.columns());
-        scaled_log1p(profiles.values(), 1e12F, log_profiles_[fold].values());
-        for (std::size_t gene = 0; gene < genes; ++gene) {
-            const float reference = log_profiles_[fold](gene, 0);
-            for (float& value : log_profiles_[fold].row(gene)) value -= reference;
-        }
-        profiles_[fold] = std::move(profiles);
-    });
-}
-
-std::vector<std::uint32_t> States::first_states(std::span<const Droplet> droplets,
-                                                std::span<const std::uint8_t> folds) const {
-    std::vector<std::uint32_t> firsts(droplets.size());
-    const auto order = order_by_code(folds, fold_count);
-    parallel_ranges(order.size(), droplets_per_task, [&](Range range) {
-        std::vector<float> fits(log_cells_.size());
-        for (const std::uint32_t index : std::span(order).subspan(range.begin, range.size())) {
-            project(droplets[index].entries, damped_counts(), log_profiles_[folds[index]], fits);
-            std::ranges::transform(fits, log_cells_, fits.begin(), std::plus());
-            firsts[index] = static_cast<std::uint32_t>(index_of_max(fits));
-        }
-    });
-    return firsts;
-}
-
-void States::fill_mixtures(std::size_t fold, std::size_t first, Table<float>& ratios) const {
-    const std::size_t others = count_ - 1;
-    for (std::size_t gene = 0; gene < ratios.rows(); ++gene) {
-        const float* profile = profiles_[fold].row(gene).data();
-        const float inverse = 1 / profile[first];
-        float* row = ratios.row(gene).data();
-        for (std::size_t place = 0; place < others; ++place) {
-            const float change = profile[other_state(first, place)] * inverse - 1;
-            for (std::size_t share = 0; share < shares.size(); ++share) {
-                row[place * shares.size() + share] = shares[share] * change;
-            }
-        }
-    }
-    scaled_log1p(ratios.values(), 1, ratios.values());
-}
-
-void States::record(std::size_t first, std::span<const float> gains, std::span<float> evidence) const {
-    const std::size_t best = std::ranges::max_element(gains) - gains.begin();
-    const std::size_t second = gains[best] > 0 ? other_state(first, best / shares.size()) : first;
-    const float gain = std::max(gains[best], 0.0F);
-    const float size = evidence[column::size];
-    evidence[column::gain] = gain;
-    evidence[column::gain_per_molecule] = std::sqrt(gain / std::exp(size));
-    evidence[column::size_over_state] = size - sizes_[first];
-    evidence[column::size_over_pair] = size - std::log(std::exp(sizes_[first]) + std::exp(sizes_[second]));
-}
-
-void States::deconvolve(std::span<const Droplet> droplets, std::span<const std::uint8_t> folds,
-                        Table<float>& evidence) const {
-    // Droplets of one fold and first state share a table of mixtures, which then stays in the cache.
-    const auto firsts = first_states(droplets, folds);
-    std::vector<std::vector<std::uint32_t>> groups(fold_count * count_);
-    for (std::uint32_t index = 0; index < droplets.size(); ++index) {
-        groups[folds[index] * count_ + firsts[index]].push_back(index);
-    }
+/// Visits the items of each code in lists of bounded length, on all threads.
+void for_each_group(std::span<const std::uint32_t> codes, std::size_t count,
+                    const std::function<void(std::uint32_t code, std::span<const std::uint32_t>)>& visit) {
+    const auto groups = items_by_code(codes, count);
     std::vector<std::span<const std::uint32_t>> tasks;
     for (const auto& group : groups) {
         const std::size_t parts = divide_up(group.size(), droplets_per_table);
@@ -150,19 +58,113 @@ void States::deconvolve(std::span<const Droplet> droplets, std::span<const std::
         }
     }
     std::ranges::stable_sort(tasks, std::greater(), [](const auto& task) { return task.size(); });
+    parallel_for(tasks.size(), [&](std::size_t task) { visit(codes[tasks[task][0]], tasks[task]); });
+}
 
-    const std::size_t mixtures = (count_ - 1) * shares.size();
-    PerThread<Table<float>> tables(
-        [&] { return Table<float>(profiles_[0].rows(), padded_columns(mixtures)); });
-    parallel_for(tasks.size(), [&](std::size_t task) {
-        const std::size_t first = firsts[tasks[task][0]];
-        Table<float>& ratios = tables.local();
-        fill_mixtures(folds[tasks[task][0]], first, ratios);
-        std::vector<float> gains(ratios.columns());
-        for (const std::uint32_t index : tasks[task]) {
-            project(droplets[index].entries, damped_counts(), ratios, gains);
-            record(first, std::span(gains).first(mixtures), evidence.row(index));
+}  // namespace
+
+std::size_t state_count(std::size_t cells) {
+    return std::clamp<std::size_t>(cells / parameters.cells_per_state, 4, parameters.states);
+}
+
+States::States(const Comm& comm, const Described& cells, const Folds& folds,
+               std::span<const std::int32_t> state_of, std::size_t count, std::size_t genes)
+    : count_(count),
+      profiles_(fold_count),
+      log_profiles_(fold_count),
+      log_cells_(padded_columns(count), never),
+      log_pair_sizes_(count, count) {
+    const auto members = items_by_code(state_of, count);
+    for (std::size_t state = 0; state < count; ++state) {
+        std::vector<float> sizes;
+        for (const std::uint32_t cell : members[state]) sizes.push_back(cells.evidence(cell, column::size));
+        if (!sizes.empty()) log_cells_[state] = std::log(static_cast<float>(sizes.size() + 1));
+        sizes_.push_back(quantile(std::move(sizes), 0.5));
+        for (std::size_t other = 0; other <= state; ++other) {
+            log_pair_sizes_(state, other) = log_pair_sizes_(other, state) =
+                std::log(std::exp(sizes_[state]) + std::exp(sizes_[other]));
         }
+    }
+    const std::size_t length = row_length(genes);
+    const Table<float> sums =
+        shared_rows(comm, count, fold_count * length, [&](std::size_t state, std::span<float> of_folds) {
+            for (const std::uint32_t cell : members[state])
+                add_levels(cells.damped.row(cell), &of_folds[folds[cell] * length]);
+        });
+    parallel_for(fold_count, [&](std::size_t fold) {
+        Table<float>& profiles = profiles_[fold] = Table<float>(count, length);
+        for (std::size_t item = 0; item < count * fold_count; ++item) {
+            const auto row = profiles.row(item / fold_count);
+            if (item % fold_count != fold)
+                std::ranges::transform(row, sums.values().subspan(item * length), row.begin(), std::plus());
+        }
+        // The mean profile takes the same from every state's likelihood, and leaves small weights.
+        const auto mean = make_profiles(profiles, genes);
+        log_profiles_[fold] = GeneWeights(count, genes);
+        std::vector<float> logs(length);
+        for (std::size_t state = 0; state < count; ++state) {
+            for (std::size_t gene = 0; gene < length; ++gene)
+                logs[gene] = 1e9F * profiles(state, gene) / mean[gene];
+            scaled_log1p(logs, 1, logs);
+            for (float& value : logs) value -= std::log(1e9F);
+            log_profiles_[fold].set(state, logs);
+        }
+    });
+}
+
+std::vector<std::uint32_t> States::first_states(std::span<const Damped* const> droplets,
+                                                const Folds& folds) const {
+    std::vector<std::uint32_t> firsts(folds.begin(), folds.end());
+    for_each_group(
+        std::vector(firsts), fold_count, [&](std::uint32_t fold, std::span<const std::uint32_t> group) {
+            Table<float> fits(group.size(), log_cells_.size());
+            log_profiles_[fold].multiply(select_items(droplets, group), fits);
+            for (std::size_t at = 0; at < group.size(); ++at) {
+                std::ranges::transform(fits.row(at), log_cells_, fits.row(at).begin(), std::plus());
+                firsts[group[at]] = static_cast<std::uint32_t>(index_of_max(fits.row(at)));
+            }
+        });
+    return firsts;
+}
+
+void States::fill_mixtures(std::size_t fold, std::size_t first, GeneWeights& ratios) const {
+    const Table<float>& profiles = profiles_[fold];
+    Buffer<float> changes(profiles.columns());
+    Buffer<float> logs(profiles.columns());
+    for (std::size_t place = 0; place + 1 < count_; ++place) {
+        std::ranges::transform(profiles.row(other_state(first, place)), profiles.row(first), changes.begin(),
+                               [](float other, float own) { return other / own - 1; });
+        for (std::size_t share = 0; share < shares.size(); ++share) {
+            scaled_log1p(changes, shares[share], logs);
+            ratios.set(place * shares.size() + share, logs);
+        }
+    }
+}
+
+void States::record(std::size_t first, std::span<const float> gains, std::span<float> evidence) const {
+    const std::size_t best = index_of_max(gains);
+    const std::size_t second = gains[best] > 0 ? other_state(first, best / shares.size()) : first;
+    const float gain = std::max(gains[best], 0.0F);
+    const float size = evidence[column::size];
+    evidence[column::gain] = gain;
+    evidence[column::gain_per_molecule] = std::sqrt(gain / std::exp(size));
+    evidence[column::size_over_state] = size - sizes_[first];
+    evidence[column::size_over_pair] = size - log_pair_sizes_(first, second);
+}
+
+void States::deconvolve(std::span<const Damped* const> droplets, const Folds& folds,
+                        Table<float>& evidence) const {
+    // Droplets of one fold and first state share a table of mixtures.
+    auto codes = first_states(droplets, folds);
+    for (std::size_t at = 0; at < codes.size(); ++at) codes[at] = codes[at] * std::uint32_t{fold_count} + folds[at];
+    const std::size_t mixtures = (count_ - 1) * shares.size();
+    PerThread<GeneWeights> tables([&] { return GeneWeights(mixtures, profiles_[0].columns()); });
+    for_each_group(codes, count_ * fold_count, [&](std::uint32_t code, std::span<const std::uint32_t> group) {
+        fill_mixtures(code % fold_count, code / fold_count, tables.local());
+        Table<float> gains(group.size(), padded_columns(mixtures));
+        tables.local().multiply(select_items(droplets, group), gains);
+        for (std::size_t at = 0; at < group.size(); ++at)
+            record(code / fold_count, gains.row(at), evidence.row(group[at]));
     });
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "methods/scored/model/evidence.hpp"
+#include "methods/scored/model/synthetic.hpp"
 
 namespace untwin::scoring {
 
@@ -13,31 +14,33 @@ namespace untwin::scoring {
 class States {
 public:
     /// `state_of` gives each cell's state, under `count`, or -1. Collective.
-    States(const Comm& comm, const Described& cells, std::span<const std::int32_t> state_of,
-           std::size_t count, std::size_t genes);
+    States(const Comm& comm, const Described& cells, const Folds& folds,
+           std::span<const std::int32_t> state_of, std::size_t count, std::size_t genes);
 
     /// Fills the states' columns of the droplets' evidence. A droplet meets profiles made without its own
     /// fold: otherwise a cell, or a doublet's parents, would fit a state by having helped to make it. Runs on
     /// all threads.
-    void deconvolve(std::span<const Droplet> droplets, std::span<const std::uint8_t> folds,
+    void deconvolve(std::span<const Damped* const> droplets, const Folds& folds,
                     Table<float>& evidence) const;
 
     /// The best single state of each droplet.
-    [[nodiscard]] std::vector<std::uint32_t> first_states(std::span<const Droplet> droplets,
-                                                          std::span<const std::uint8_t> folds) const;
+    [[nodiscard]] std::vector<std::uint32_t> first_states(std::span<const Damped* const> droplets,
+                                                          const Folds& folds) const;
 
 private:
     /// For each gene, and each other state at each share, the log ratio of the mixture to state `first`.
-    void fill_mixtures(std::size_t fold, std::size_t first, Table<float>& ratios) const;
+    void fill_mixtures(std::size_t fold, std::size_t first, GeneWeights& ratios) const;
     void record(std::size_t first, std::span<const float> gains, std::span<float> evidence) const;
 
     std::size_t count_;
-    /// For each fold: genes by states.
+    /// For each fold: states by genes.
     std::vector<Table<float>> profiles_;
-    std::vector<Table<float>> log_profiles_;
+    std::vector<GeneWeights> log_profiles_;
     /// Minus infinity for empty states and the padding.
     std::vector<float> log_cells_;
+    /// The usual column::size of each state, and of each two together.
     std::vector<float> sizes_;
+    Table<float> log_pair_sizes_;
 };
 
 /// How many states a round divides `cells` into.

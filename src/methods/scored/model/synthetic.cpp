@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
-#include "base/parallel.hpp"
 #include "methods/scored/weighted_sampler.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,19 +16,25 @@ namespace untwin::scoring::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Thins the dense `sums` into entries, clears them, and returns the number of entries. Each bit of `coins`
-/// is set with the chance `yield`: a count to 32 keeps as many molecules as that many coins show, and a
-/// larger one scales up the deviation of 32 coins.
-std::size_t thin_sums(std::span<std::uint32_t> sums, const std::uint32_t* coins, float yield,
-                      GeneCount* out) {
+void add_counts(const Count* first, const Count* second, std::span<Count> sums) {
+    const hn::CappedTag<Count, 2 * column_multiple> tag;
+    for (std::size_t gene = 0; gene < sums.size(); gene += hn::Lanes(tag))
+        hn::StoreU(hn::SaturatedAdd(hn::LoadU(tag, first + gene), hn::LoadU(tag, second + gene)), tag,
+                   &sums[gene]);
+}
+
+/// Returns the molecules before and after. Each bit of `coins` is set with the chance `yield`: a count to 32
+/// keeps as many molecules as that many coins show, and a larger one scales up the deviation of 32 coins.
+std::array<std::int32_t, 2> thin_counts(std::span<Count> counts, const std::uint32_t* coins, float yield) {
     const hn::CappedTag<std::uint32_t, column_multiple> words;
     const hn::RebindToSigned<decltype(words)> integers;
     const hn::RebindToFloat<decltype(words)> floats;
+    const hn::Rebind<Count, decltype(words)> shorts;
     const auto all_coins = hn::Set(integers, 32);
-    std::size_t written = 0;
-    for (std::size_t gene = 0; gene < sums.size(); gene += hn::Lanes(words)) {
-        const auto count = hn::BitCast(integers, hn::LoadU(words, sums.data() + gene));
-        hn::StoreU(hn::Zero(words), words, sums.data() + gene);
+    auto before = hn::Zero(integers);
+    auto after = before;
+    for (std::size_t gene = 0; gene < counts.size(); gene += hn::Lanes(words)) {
+        const auto count = hn::PromoteTo(integers, hn::LoadU(shorts, &counts[gene]));
         const auto spare = hn::Sub(all_coins, hn::Max(hn::Min(count, all_coins), hn::Set(integers, 1)));
         const auto tossed = hn::Shl(hn::LoadU(words, coins + gene), hn::BitCast(words, spare));
         auto kept = hn::Min(hn::BitCast(integers, hn::PopulationCount(tossed)), count);
@@ -39,26 +43,12 @@ std::size_t thin_sums(std::span<std::uint32_t> sums, const std::uint32_t* coins,
         const auto deviation = hn::Sub(hn::ConvertTo(floats, kept), hn::Set(floats, 32 * yield));
         const auto scaled = hn::Add(hn::Mul(deviation, hn::Sqrt(hn::Mul(large, hn::Set(floats, 1.0F / 32)))),
                                     hn::Mul(large, hn::Set(floats, yield)));
-        kept = hn::IfThenElse(hn::Gt(count, all_coins),
-                              hn::Min(hn::NearestInt(scaled), hn::Set(integers, max_count)), kept);
-
-        const auto entries = hn::Or(hn::ShiftLeft<16>(kept), hn::Iota(integers, static_cast<int>(gene)));
-        std::array<std::int32_t, hn::MaxLanes(integers)> packed;
-        // Only AVX-512 has an instruction for it; elsewhere Compress loses to a plain loop.
-        if constexpr (hn::MaxLanes(integers) == 16) {
-            const auto present = hn::Gt(kept, hn::Zero(integers));
-            hn::StoreU(hn::Compress(entries, present), integers, packed.data());
-            std::memcpy(out + written, packed.data(), sizeof packed);
-            written += hn::CountTrue(integers, present);
-        } else {
-            hn::StoreU(entries, integers, packed.data());
-            for (const std::int32_t entry : packed) {
-                std::memcpy(out + written, &entry, sizeof entry);
-                written += static_cast<std::uint32_t>(entry) > max_count ? 1 : 0;
-            }
-        }
+        kept = hn::IfThenElse(hn::Gt(count, all_coins), hn::NearestInt(scaled), kept);
+        hn::StoreU(hn::DemoteTo(shorts, kept), shorts, &counts[gene]);
+        before = hn::Add(before, count);
+        after = hn::Add(after, kept);
     }
-    return written;
+    return {hn::GetLane(hn::SumOfLanes(integers, before)), hn::GetLane(hn::SumOfLanes(integers, after))};
 }
 
 }  // namespace untwin::scoring::HWY_NAMESPACE
@@ -67,7 +57,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace untwin::scoring {
 
-HWY_EXPORT(thin_sums);
+HWY_EXPORT(add_counts);
+HWY_EXPORT(thin_counts);
 
 namespace {
 
@@ -79,12 +70,11 @@ constexpr std::uint32_t yield_steps = 64;
 /// its own.
 const Table<std::uint32_t>& coins() {
     static const Table<std::uint32_t> table = [] {
-        Table<std::uint32_t> words(yield_steps + 1, coin_starts + padded_columns(parameters.genes), ~0U);
+        Table<std::uint32_t> words(yield_steps, coin_starts + row_length(parameters.genes));
         Rng rng(0, "coins");
         for (std::uint32_t step = 0; step < yield_steps; ++step) {
             for (std::uint32_t& word : words.row(step)) {
                 // Each binary digit of the chance, lowest first, halves the chance so far, or its complement.
-                word = 0;
                 for (std::uint32_t digit = 1; digit < yield_steps; digit *= 2) {
                     const auto bits = static_cast<std::uint32_t>(rng.next());
                     word = (step & digit) != 0 ? word | bits : word & bits;
@@ -96,23 +86,16 @@ const Table<std::uint32_t>& coins() {
     return table;
 }
 
-/// `sums` is scratch that holds zeros. The entries go to `room`, where those of a parent may be.
-Droplet thinned_sum(const Droplet& first, const Droplet& second, float wanted_yield,
-                    std::span<std::uint32_t> sums, Rng& rng, std::span<GeneCount> room) {
-    // The second parent is seldom in the cache.
-    for (std::size_t at = 0; at < second.entries.size(); at += 16) __builtin_prefetch(&second.entries[at]);
-    for (const GeneCount entry : first.entries) sums[entry.gene] = entry.count;
-    for (const GeneCount entry : second.entries) sums[entry.gene] += entry.count;
-    const auto step = std::max(1L, std::lround(wanted_yield * yield_steps));
+/// Keeps each molecule of a droplet of `total` with the chance `wanted_yield`, and returns the new total.
+float thin(std::span<Count> counts, float total, float wanted_yield, Rng& rng) {
+    const auto step = std::max(1U, static_cast<std::uint32_t>(std::lround(wanted_yield * yield_steps)));
+    if (step == yield_steps) return total;
     const float yield = static_cast<float>(step) / yield_steps;
-    const auto entries = room.first(
-        HWY_DYNAMIC_DISPATCH(thin_sums)(sums, &coins()(step, rng.below(coin_starts)), yield, room.data()));
-    const std::uint32_t kept = molecules_of(entries);
-    float others =
-        std::max(0.0F, first.total + second.total - static_cast<float>(first.modelled + second.modelled));
+    const auto [before, after] =
+        HWY_DYNAMIC_DISPATCH(thin_counts)(counts, &coins()(step, rng.below(coin_starts)), yield);
+    const float others = std::max(0.0F, total - static_cast<float>(before));
     const auto noise = static_cast<float>(rng.normal()) * std::sqrt(others * yield * (1 - yield));
-    others = std::max(0.0F, std::round(others * yield + noise));
-    return {entries, std::max(1.0F, static_cast<float>(kept) + others), kept};
+    return std::max(1.0F, static_cast<float>(after) + std::max(0.0F, std::round(others * yield + noise)));
 }
 
 }  // namespace
@@ -130,20 +113,18 @@ Folds folds_by_number(std::span<const CellId> cells) {
     return folds;
 }
 
-std::vector<Recipe> draw_recipes(std::span<const Droplet> cells, std::span<const float> singlet,
+std::vector<Recipe> draw_recipes(std::span<const float> totals, std::span<const float> singlet,
                                  const Folds& folds, const YieldWeights& weights, std::size_t count,
                                  Rng& rng) {
     const WeightedSampler kinds(weights, 1024);
-    const auto size_of = [&](const Recipe& pair) {
-        return cells[pair.first].total + cells[pair.second].total;
-    };
+    const auto size_of = [&](const Recipe& pair) { return totals[pair.first] + totals[pair.second]; };
     std::vector<Recipe> recipes(count);
-    std::vector<float> chances(cells.size());
+    std::vector<float> chances(totals.size());
     for (std::size_t fold = 0; fold < fold_count; ++fold) {
-        for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+        for (std::size_t cell = 0; cell < totals.size(); ++cell) {
             chances[cell] = folds[cell] == fold ? singlet[cell] + 1e-3F : 0;
         }
-        const WeightedSampler parents(chances, 4 * cells.size());
+        const WeightedSampler parents(chances, 4 * totals.size());
         const auto draw_pair = [&] {
             Recipe pair{parents.draw(rng), parents.draw(rng)};
             // Two draws alike would be a doublet of a cell with itself.
@@ -157,7 +138,7 @@ std::vector<Recipe> draw_recipes(std::span<const Droplet> cells, std::span<const
             recipe = draw_pair();
             if (kind + 1 == yields.size()) recipe = std::ranges::max(recipe, draw_pair(), {}, size_of);
             recipe.kind = kind;
-            recipe.first_share = cells[recipe.first].total / size_of(recipe);
+            recipe.first_share = totals[recipe.first] / size_of(recipe);
             recipe.yield = kind == 0 ? recipe.first_share : yields[kind];
             recipe.key = rng.next();
         }
@@ -174,18 +155,25 @@ void make_uneven(std::span<Recipe> recipes) {
     }
 }
 
-void make_doublets(std::span<const Droplet> cells, std::size_t genes, std::span<const Recipe> recipes,
-                   Droplets& doublets) {
-    PerThread<Buffer<std::uint32_t>> scratches(
-        [&] { return Buffer<std::uint32_t>(padded_columns(genes), 0); });
-    doublets.assign(recipes.size(), genes, [&](std::size_t index, std::span<GeneCount> room) {
-        const Recipe& recipe = recipes[index];
-        const std::span<std::uint32_t> sums = scratches.local();
-        Droplet second = cells[recipe.second];
-        Rng rng(recipe.key, "thinning");
-        if (recipe.second_yield < 1) second = thinned_sum({}, second, recipe.second_yield, sums, rng, room);
-        return thinned_sum(cells[recipe.first], second, recipe.yield, sums, rng, room);
-    });
+DropletSource synthetic_doublets(const Droplets& cells, std::span<const Recipe> recipes) {
+    return {recipes.size(), [&cells, recipes](std::size_t index, std::span<Count> counts) {
+                const Recipe& recipe = recipes[index];
+                const Count* second = cells.counts.row(recipe.second).data();
+                float second_total = cells.totals[recipe.second];
+                Rng rng(recipe.key, "thinning");
+                if (recipe.second_yield < 1) {
+                    std::copy_n(std::exchange(second, counts.data()), counts.size(), counts.data());
+                    second_total = thin(counts, second_total, recipe.second_yield, rng);
+                }
+                HWY_DYNAMIC_DISPATCH(add_counts)(cells.counts.row(recipe.first).data(), second, counts);
+                // The next parents are seldom in the cache.
+                const Recipe& next = recipes[std::min(index + 1, recipes.size() - 1)];
+                for (std::size_t gene = 0; gene < counts.size(); gene += 64 / sizeof(Count)) {
+                    __builtin_prefetch(&cells.counts(next.first, gene), 0, 2);
+                    __builtin_prefetch(&cells.counts(next.second, gene), 0, 2);
+                }
+                return thin(counts, cells.totals[recipe.first] + second_total, recipe.yield, rng);
+            }};
 }
 
 }  // namespace untwin::scoring

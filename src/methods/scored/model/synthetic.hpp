@@ -37,15 +37,14 @@ struct Recipe {
 
 /// Pairs of distinct cells of one fold, drawn by `singlet`, each cell's chance of being one. Every fold needs
 /// two cells.
-[[nodiscard]] std::vector<Recipe> draw_recipes(std::span<const Droplet> cells, std::span<const float> singlet,
+[[nodiscard]] std::vector<Recipe> draw_recipes(std::span<const float> totals, std::span<const float> singlet,
                                                const Folds& folds, const YieldWeights& weights,
                                                std::size_t count, Rng& rng);
 
 /// For cells that were brought to one depth: gives the doublets the uneven shares that real ones have.
 void make_uneven(std::span<Recipe> recipes);
 
-/// Sums each recipe's parents, and keeps each molecule with the chance of its yield.
-void make_doublets(std::span<const Droplet> cells, std::size_t genes, std::span<const Recipe> recipes,
-                   Droplets& doublets);
+/// Sums each recipe's parents, and keeps each molecule with the chance of its yield. The result views both.
+[[nodiscard]] DropletSource synthetic_doublets(const Droplets& cells, std::span<const Recipe> recipes);
 
 }  // namespace untwin::scoring

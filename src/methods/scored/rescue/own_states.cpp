@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <numeric>
 
 #include "base/order.hpp"
 #include "base/parallel.hpp"
@@ -19,13 +19,27 @@ constexpr double most_chance = 0.1;
 using Members = std::vector<std::uint32_t>;
 
 /// For each gene, the droplets that have a surplus of it.
-std::vector<Members> carriers_of(std::span<const Surplus> droplets, std::size_t genes) {
-    std::vector<Members> carriers(genes);
-    for (std::uint32_t at = 0; at < droplets.size(); ++at) {
-        for (const SurplusGene& one : droplets[at].genes) carriers[one.gene].push_back(at);
+class Carriers {
+public:
+    Carriers(std::span<const Surplus> droplets, std::size_t genes) : starts_(genes + 2) {
+        for (const Surplus& droplet : droplets) {
+            for (const SurplusGene& one : droplet.genes) ++starts_[one.gene + 2];
+        }
+        std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+        droplets_.resize(starts_.back());
+        for (std::uint32_t at = 0; at < droplets.size(); ++at) {
+            for (const SurplusGene& one : droplets[at].genes) droplets_[starts_[one.gene + 1]++] = at;
+        }
     }
-    return carriers;
-}
+
+    std::span<const std::uint32_t> operator[](GeneId gene) const {
+        return {droplets_.data() + starts_[gene], droplets_.data() + starts_[gene + 1]};
+    }
+
+private:
+    std::vector<std::size_t> starts_;
+    Buffer<std::uint32_t> droplets_;
+};
 
 /// A gene that more of a group's members have a surplus of than chance gives.
 struct SharedGene {
@@ -54,14 +68,14 @@ public:
     Search(const Surpluses& surpluses, std::size_t followed_genes)
         : surpluses_(surpluses),
           followed_genes_(followed_genes),
-          candidates_(carriers_of(surpluses.candidates, surpluses.profiles.rows())),
-          controls_(carriers_of(surpluses.controls, surpluses.profiles.rows())) {}
+          candidates_(surpluses.candidates, surpluses.profiles.genes()),
+          controls_(surpluses.controls, surpluses.profiles.genes()) {}
 
     /// The candidate, and those that share most of its surplus genes, rare ones counting more.
     [[nodiscard]] Members around(std::uint32_t seed) const {
         std::vector<double> likeness(surpluses_.candidates.size());
         for (const SurplusGene& one : surpluses_.candidates[seed].genes) {
-            const Members& carriers = candidates_[one.gene];
+            const auto carriers = candidates_[one.gene];
             const double rarity =
                 std::log(static_cast<double>(likeness.size() + 1) / static_cast<double>(carriers.size()));
             for (const std::uint32_t at : carriers) likeness[at] += rarity;
@@ -93,31 +107,52 @@ private:
         Group group{std::move(members), {}};
         const auto size = static_cast<double>(group.members.size());
         std::vector<float> molecules(surpluses_.molecules.columns());
-        std::vector<std::uint32_t> carriers(candidates_.size());
+        std::vector<std::uint32_t> carriers(surpluses_.profiles.genes());
         for (const std::uint32_t member : group.members) {
             std::ranges::transform(molecules, surpluses_.molecules.row(member), molecules.begin(),
                                    std::plus());
             for (const SurplusGene& one : surpluses_.candidates[member].genes) ++carriers[one.gene];
         }
+        // A bursty gene is in surplus more often than its level says, which the controls show.
+        const double per_control = 1 / static_cast<double>(surpluses_.controls.size() + 2);
+        const auto by_controls = [&](GeneId gene) {
+            return static_cast<double>(controls_[gene].size() + 1) * per_control;
+        };
+        // The deviance is at most twice Pearson's statistic, which spares most logarithms.
+        const auto may_pass = [&](GeneId gene, double chance) {
+            const double excess = carriers[gene] - size * chance;
+            return 2 * excess * std::abs(excess) >
+                   parameters.followed_gene_deviance * size * chance * (1 - chance);
+        };
+        std::vector<GeneId> genes(carriers.size() + 1);
+        std::size_t shared = 0;
         for (GeneId gene = 0; gene < carriers.size(); ++gene) {
-            if (carriers[gene] < 2) continue;
-            // A bursty gene is in surplus more often than its level says, which the controls show.
-            const double by_level =
-                std::min(parameters.usual_fold * surpluses_.expected(gene, molecules) / size, most_chance);
-            const double by_controls = (static_cast<double>(controls_[gene].size() + 1)) /
-                                       static_cast<double>(surpluses_.controls.size() + 2);
-            const double chance = std::max(by_level, by_controls);
+            genes[shared] = gene;
+            shared += carriers[gene] >= 2 ? 1 : 0;
+        }
+        genes.resize(shared);
+        std::erase_if(genes, [&](GeneId gene) { return !may_pass(gene, by_controls(gene)); });
+        Buffer<float> expected;
+        surpluses_.profiles.expect(genes, molecules, expected);
+        for (std::size_t at = 0; at < genes.size(); ++at) {
+            const GeneId gene = genes[at];
+            const double by_level = std::min(parameters.usual_fold * expected[at] / size, most_chance);
+            const double chance = std::max(by_level, by_controls(gene));
+            if (!may_pass(gene, chance)) continue;
             const double deviance = binomial_deviance(carriers[gene], size, chance);
             if (deviance > parameters.followed_gene_deviance)
                 group.genes.push_back({gene, static_cast<double>(carriers[gene]), chance, deviance});
         }
-        std::ranges::stable_sort(group.genes, std::greater(), &SharedGene::deviance);
-        group.genes.resize(std::min(group.genes.size(), followed_genes_));
+        const auto end =
+            group.genes.begin() + static_cast<std::ptrdiff_t>(std::min(group.genes.size(), followed_genes_));
+        std::ranges::partial_sort(group.genes, end, {},
+                                  [](const SharedGene& one) { return std::pair(-one.deviance, one.gene); });
+        group.genes.erase(end, group.genes.end());
         return group;
     }
 
     /// The droplets that are likelier to be of the group than not. `members` do not vouch for themselves.
-    [[nodiscard]] Members joining(const Group& group, std::size_t droplets, std::span<const Members> carriers,
+    [[nodiscard]] Members joining(const Group& group, std::size_t droplets, const Carriers& carriers,
                                   const Members& members) const {
         const auto size = static_cast<double>(group.members.size());
         std::vector<double> odds(droplets,
@@ -141,8 +176,8 @@ private:
 
     const Surpluses& surpluses_;
     std::size_t followed_genes_;
-    std::vector<Members> candidates_;
-    std::vector<Members> controls_;
+    Carriers candidates_;
+    Carriers controls_;
 };
 
 /// Without genes if doublets of singlets would make up half of the group, as when a parent has its genes.

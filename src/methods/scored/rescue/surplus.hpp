@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "methods/scored/model/round.hpp"
+#include "methods/scored/rescue/profiles.hpp"
 
 // What a droplet holds, over all genes, beyond what doublets of its look do.
 
@@ -16,30 +17,11 @@ struct Candidates {
     Table<float> places;
 };
 
-struct SurplusGene {
-    GeneId gene = 0;
-    /// How surprising the count is: a Poisson deviance, which is low for a stray molecule.
-    float deviance = 0;
-};
-
-struct Surplus {
-    /// Molecules of all genes.
-    float total = 0;
-    /// The sum of its largest deviances.
-    float deviance = 0;
-    /// Those that it has most beyond expectation.
-    std::vector<SurplusGene> genes;
-};
-
 struct Surpluses {
-    /// The gene's molecules among so many of each state.
-    [[nodiscard]] double expected(GeneId gene, std::span<const float> of_states) const;
-
     std::vector<Surplus> candidates;
     /// Of sums of two sure singlets, which show how large a surplus comes by chance.
     std::vector<Surplus> controls;
-    /// Genes by states: the share of the state's molecules.
-    Table<float> profiles;
+    FineProfiles profiles;
     /// Candidates by states: the molecules that each is expected to have from the state.
     Table<float> molecules;
 };

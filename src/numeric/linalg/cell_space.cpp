@@ -1,0 +1,113 @@
+#include "numeric/linalg/cell_space.hpp"
+
+#include <algorithm>
+
+#include "base/order.hpp"
+#include "base/parallel.hpp"
+#include "numeric/cells/cluster_statistics.hpp"
+#include "numeric/cells/gene_filter.hpp"
+
+namespace untwin {
+namespace {
+
+/// Values become whole numbers up to this, so that one word holds a gene's sum and its sum of squares.
+constexpr float most_steps = 4095;
+constexpr int sum_bits = 26;
+static_assert(most_steps * most_surveyed_cells < 1 << (sum_bits - 1));
+constexpr float steps_per_log = 256;
+
+struct Moments {
+    std::vector<double> means;
+    std::vector<double> variances;
+};
+
+Moments survey_genes(const Expression& expression, std::span<const CellId> cells) {
+    const Shard& shard = expression.shard;
+    std::vector<float> steps(shard.gene_count(), steps_per_log);
+    if (!expression.from_counts()) {
+        std::ranges::transform(largest_values(shard), steps.begin(), [](double largest) {
+            return static_cast<float>(most_steps / (largest + 1e-30));
+        });
+    }
+    const auto mine = shard.local_indices(cells);
+    PerThread<std::vector<std::int64_t>> tallies([&] { return std::vector<std::int64_t>(steps.size()); });
+    parallel_ranges(mine.size(), 64, [&](Range range) {
+        std::int64_t* const tally = tallies.local().data();
+        CellScratch scratch;
+        Buffer<float> values;
+        for (const CellId index : std::span(mine).subspan(range.begin, range.size())) {
+            const CellView cell = shard.cells().view(index, scratch);
+            values.resize(cell.size());
+            expression.convert(index, cell.values, values);
+            for (std::size_t at = 0; !expression.from_counts() && at < cell.size(); ++at)
+                values[at] *= steps[cell.genes[at]] / steps_per_log;
+            for (std::size_t at = 0; at < cell.size(); ++at) {
+                const auto value =
+                    static_cast<std::int64_t>(std::min(most_steps, values[at] * steps_per_log));
+                tally[cell.genes[at]] += (value * value << sum_bits) + value;
+            }
+        }
+    });
+    std::vector<std::int64_t> sums(steps.size());
+    tallies.for_each(
+        [&](const auto& tally) { std::ranges::transform(sums, tally, sums.begin(), std::plus()); });
+    shard.comm().sum(sums);
+    Moments moments;
+    const auto count = static_cast<double>(cells.size());
+    for (std::size_t gene = 0; gene < sums.size(); ++gene) {
+        const std::int64_t squares = (sums[gene] + (1 << (sum_bits - 1))) >> sum_bits;
+        const double mean = static_cast<double>(sums[gene] - (squares << sum_bits)) / count;
+        moments.means.push_back(mean / steps[gene]);
+        moments.variances.push_back((static_cast<double>(squares) / count - mean * mean) / steps[gene] /
+                                    steps[gene]);
+    }
+    return moments;
+}
+
+}  // namespace
+
+std::vector<GeneId> variable_genes(const Expression& expression, std::span<const CellId> cells,
+                                   std::size_t count, Variation variation) {
+    const double depth = expression.from_counts() ? quantile(select_items(expression.totals, cells), 0.5) : 0;
+    auto [means, variances] = survey_genes({expression.shard, expression.totals, depth}, cells);
+    auto genes = indices_of({0, means.size()});
+    if (variation == Variation::excess) {
+        std::vector<std::pair<double, GeneId>> by_mean;
+        for (const GeneId gene : std::exchange(genes, {})) {
+            if (variances[gene] > 0) by_mean.emplace_back(means[gene], gene);
+        }
+        std::ranges::sort(by_mean);
+        for (const auto& [mean, gene] : by_mean) genes.push_back(gene);
+        for (std::size_t bin = 0, bins = divide_up(genes.size(), 100); bin < bins; ++bin) {
+            const Range range = even_share(genes.size(), bin, bins);
+            const auto members = std::span(genes).subspan(range.begin, range.size());
+            const double usual = median(select_items(variances, members));
+            for (const GeneId gene : members) variances[gene] -= usual;
+        }
+    }
+    return most_worthy(std::move(genes), variances, count);
+}
+
+CellSpace::CellSpace(const Expression& expression, std::span<const CellId> cells, std::vector<GeneId> chosen,
+                     const PrincipalAxesOptions& options)
+    : genes(std::move(chosen)) {
+    const Shard& shard = expression.shard;
+    axes = principal_axes(gather_all(shard.comm(), expression.of(shard.local_indices(cells), genes)), options,
+                          shard.comm());
+}
+
+Table<float> CellSpace::locate(const Expression& expression, std::span<const CellId> cells) const {
+    const GeneFilter filter(expression.shard.gene_count(), genes);
+    auto coordinates = Table<float>::unset(cells.size(), axes.axes.columns());
+    parallel_ranges(cells.size(), 128, [&](Range range) {
+        CellScratch scratch;
+        for (std::size_t at = range.begin; at < range.end; ++at) {
+            const CellView kept = filter.apply(expression.shard.cells(), cells[at], scratch);
+            expression.convert(cells[at], kept.values, scratch.values);
+            axes.locate(kept, coordinates.row(at));
+        }
+    });
+    return coordinates;
+}
+
+}  // namespace untwin
