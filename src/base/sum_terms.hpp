@@ -7,9 +7,8 @@
 namespace untwin {
 
 /// The sum of `term(at)` for `at` under `count`, in a fixed number of chains, which the compiler vectorises.
-/// Inlined, it takes on the instruction set of a Highway kernel.
 template <class Sum, class Term>
-[[nodiscard, gnu::always_inline]] inline Sum sum_terms(std::size_t count, const Term& term) {
+[[nodiscard]] Sum sum_terms(std::size_t count, const Term& term) {
     std::array<Sum, 8> chains{};
     std::size_t at = 0;
     for (; at + chains.size() <= count; at += chains.size()) {

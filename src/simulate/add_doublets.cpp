@@ -83,7 +83,7 @@ void append_mixture(std::array<CellView, 2> parents, const Doublet& doublet, boo
 }
 
 /// This rank's share of the input's cells followed by the doublets. Collective.
-SparseCells mix_cells(const Shard& input, std::span<const Doublet> doublets, bool on_counts,
+PackedCells mix_cells(const Shard& input, std::span<const Doublet> doublets, bool on_counts,
                       std::uint64_t seed, Rng::Purpose purpose) {
     const std::size_t given = input.total_cells();
     const Range mine = input.comm().share(given + doublets.size());
@@ -121,11 +121,11 @@ OtherFeatures mix_others(OtherFeatures others, std::span<const Doublet> doublets
                               [&](GeneId feature, auto value) { binary &= !is_peak[feature] || value == 1; });
     binary = !comm.any(!binary);
     SparseCells mixed =
-        mix_cells(Shard(comm, std::move(others.cells)), doublets, on_counts, seed, "added features");
+        mix_cells(Shard(comm, std::move(others.cells)), doublets, on_counts, seed, "added features").unpacked();
     for (std::size_t at = 0; binary && at < mixed.nonzeros(); ++at) {
         if (is_peak[mixed.genes[at]]) mixed.values[at] = 1;
     }
-    others.cells = std::move(mixed);
+    others.cells = packed_copy(mixed);
     return others;
 }
 

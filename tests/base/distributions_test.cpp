@@ -57,7 +57,8 @@ TEST(TTest, QuickBoundsHoldTheExactPValue) {
         const auto bounds = t_test_p_bounds(tests);
         for (std::size_t at = 0; at < tests.size(); ++at) {
             const double p = std::exp(log_t_test_p(tests[at]));
-            ASSERT_TRUE(bounds[at].low <= p && p <= bounds[at].high) << tests[at].t_squared << ' ' << tests[at].df;
+            ASSERT_TRUE(bounds[at].low <= p && p <= bounds[at].high)
+                << tests[at].t_squared << ' ' << tests[at].df;
             ASSERT_TRUE(tests[at].df < 20 || bounds[at].high - bounds[at].low < 2.1e-8 + 1.1e-5 * p);
         }
     });

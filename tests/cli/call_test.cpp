@@ -140,15 +140,15 @@ TEST_F(Call, CallsEachCaptureOfAMatrixAsItWouldAlone) {
     const Capture first = small_capture(1);
     const Capture second = small_capture(2);
     Capture both = first;
-SparseCells cells = first.cells.unpacked();
-CellScratch room;
+    SparseCells cells = first.cells.unpacked();
+    CellScratch room;
     for (std::size_t cell = 0; cell < 510; ++cell) {
         cells.push_back(second.cells.view(cell % 500, room));
         both.barcodes.push_back(second.barcodes[cell % 500]);
         both.barcodes.back().back() = cell < 500 ? '2' : '3';
     }
     both.cells = cells;
-const Tsv together = call(save(both, "both.h5"), "both", {"--no-report"}, 2);
+    const Tsv together = call(save(both, "both.h5"), "both", {"--no-report"}, 2);
     const Tsv alone = call(save(second), "alone", {"--no-report"});
     for (std::size_t cell = 0; cell < 500; ++cell) {
         ASSERT_EQ(together.rows[500 + cell][1], "2");
@@ -163,11 +163,12 @@ TEST_F(Call, RefusesEmptyDropletsUnlessMinCountsLeavesThemOut) {
     Capture capture = small_capture();
     const Tsv filtered = call(save(capture), "filtered", {"--no-report"});
     SparseCells cells = capture.cells.unpacked();
-for (int droplet = 0; droplet < 900; ++droplet) { cells.push_back({std::vector<GeneId>{7}, std::vector<float>{2}});
+    for (int droplet = 0; droplet < 900; ++droplet) {
+        cells.push_back({std::vector<GeneId>{7}, std::vector<float>{2}});
         capture.barcodes.push_back("empty" + std::to_string(droplet));
     }
     capture.cells = cells;
-const std::string raw = save(capture, "raw.h5");
+    const std::string raw = save(capture, "raw.h5");
     const auto refused = try_call(raw, "raw");
     EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.err, AllOf(HasSubstr("raw.h5"), HasSubstr("--min-counts")));

@@ -97,7 +97,7 @@ protected:
     static std::string write_tags(const std::string& name, const std::string& prefix, double scale = 1) {
         const Capture capture = read_capture(*scratch / "all.h5", {}, Comm());
         const SparseCells others = capture.others.cells.unpacked();
-std::string text = "tag";
+        std::string text = "tag";
         for (std::size_t cell = 900; cell-- > 0;) text += ',' + capture.barcodes[cell];
         for (GeneId tag = 0; tag < 5; ++tag) {
             text += tag < 4 ? fmt::format("\n{}{}", prefix, tag + 1) : "\nunmapped";

@@ -79,11 +79,12 @@ TEST_F(Size, CountsOnlyTheCellsOfARawMatrix) {
     const std::vector<GeneId> gene{7};
     const std::vector<float> count{2};
     SparseCells cells = capture.cells.unpacked();
-for (int droplet = 0; droplet < 300'000; ++droplet) { cells.push_back({gene, count});
+    for (int droplet = 0; droplet < 300'000; ++droplet) {
+        cells.push_back({gene, count});
         capture.barcodes.push_back(fmt::format("an_empty_droplet_{}", droplet));
     }
     capture.cells = cells;
-expect_within_twice_the_peak({save(capture), "--min-counts=100", "--samples=none"});
+    expect_within_twice_the_peak({save(capture), "--min-counts=100", "--samples=none"});
 }
 
 TEST_F(Size, AddsTheTimeOfEachCaptureInAMatrix) {

@@ -24,7 +24,8 @@ TEST(ClustersOnRanks, RecoverPlantedTypesAndTheirMarkersFromFewLandmarks) {
     const auto totals = cell_totals(all);
     const Expression expression{shard, totals};
     const CommunityOptions options{.landmarks = 120, .variable_genes = 50};
-    const auto places = fit_cluster_space(expression, options).locate(expression, indices_of({0, shard.cells().size()}));
+    const auto places =
+        fit_cluster_space(expression, options).locate(expression, indices_of({0, shard.cells().size()}));
     const Labels clusters = find_clusters(shard, places, options);
     ASSERT_THAT(clusters.sizes(), testing::ElementsAre(100, 100, 100));
     for (std::size_t cell = 3; cell < 300; ++cell) ASSERT_EQ(clusters.codes[cell], clusters.codes[cell % 3]);

@@ -51,7 +51,8 @@ inline void require_sound(const Capture& capture) {
     for (const auto& [name, labels] : capture.columns)
         require(labels.codes.size() == capture.barcodes.size(), "a label for each cell");
     CellScratch scratch;
- for (std::size_t cell = 0; cell < capture.cells.size(); ++cell) { const CellView entries = capture.cells.view(cell, scratch);
+    for (std::size_t cell = 0; cell < capture.cells.size(); ++cell) {
+        const CellView entries = capture.cells.view(cell, scratch);
         for (std::size_t at = 0; at < entries.size(); ++at) {
             require(entries.genes[at] < capture.cells.gene_count() &&
                         (at == 0 || entries.genes[at] > entries.genes[at - 1]),

@@ -35,7 +35,7 @@ TEST(Library, GivesEveryTableOfTheProgramAndItsReport) {
               0);
 
     const SparseCells cells = capture.cells.unpacked();
-auto counts = std::make_shared<Counts>(view(cells));
+    auto counts = std::make_shared<Counts>(view(cells));
     counts->barcodes = capture.barcodes;
     counts->feature_names = capture.gene_names;
     const Doublets doublets = call_doublets(*counts, {.options = {{"samples", halves},
@@ -67,7 +67,7 @@ TEST(LibraryOnRanks, GivesEachRankItsCellsCallsHoweverTheyAreSplit) {
     std::vector<std::string> clusters;
     for (std::size_t cell = 0; cell < 300; ++cell) clusters.emplace_back(simulation.truth.cluster.of(cell));
     const SparseCells whole = simulation.capture.cells.unpacked();
-Counts all = view(whole);
+    Counts all = view(whole);
     all.clusters = clusters;
     const Doublets alone = call_doublets(all);
 

@@ -29,7 +29,7 @@ struct Sticky {
         cells = select_cells(pool.cells, indices_of({0, singlets}));
         for (std::size_t cell = 0; cell < singlets; ++cell) types.emplace_back(truth.cluster.of(cell));
         Rng rng(seed, "pairs");
-CellScratch scratch;
+        CellScratch scratch;
         for (std::size_t draw = 0; draw < times * doublets; ++draw) {
             const std::size_t first = singlets + rng.below(singlets);
             const std::size_t second = singlets + rng.below(singlets);

@@ -29,8 +29,7 @@ TEST(Kernels, TransposedProductsMatchTheDenseOne) {
         Table<float> scattered(9, right.columns());
         for (std::size_t gene = 0; gene < 37; ++gene) scatter(by_gene[gene], right.row(gene), scattered);
         EXPECT_EQ(scattered, expected);
-
-        });
+    });
 }
 
 TEST(Kernels, SparseAndDenseProductsMatchThePlainSum) {
@@ -95,7 +94,7 @@ TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
             cells(cell, gene) = 2 + static_cast<float>(cell) * direction[gene];
     }
     const SparseCells sparse = test::to_sparse(cells);
-    
+
     const PrincipalAxes found = principal_axes(sparse, {.components = 2}, test::world());
     EXPECT_EQ(found.axes, principal_axes(sparse, {.components = 2}).axes);
     EXPECT_NEAR(found.variances[0], 11, 1e-3);

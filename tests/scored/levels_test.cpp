@@ -17,7 +17,8 @@ TEST(Levels, AreTheRoundedLogarithmsOfEveryCount) {
         std::vector<Damped> damped(genes);
         std::vector<Normalised> normalised(genes);
         for (std::uint32_t first = 0; first < max_count; first += genes) {
-            for (std::uint32_t at = 0; at < genes; ++at) counts[at] = static_cast<Count>(std::min(first + at, max_count));
+            for (std::uint32_t at = 0; at < genes; ++at)
+                counts[at] = static_cast<Count>(std::min(first + at, max_count));
             const LevelSums sums = take_levels(counts, 0.7F, damped.data(), normalised.data());
             double squares = 0;
             for (std::size_t at = 0; at < genes; ++at) {
@@ -45,8 +46,9 @@ TEST(GeneWeights, MultiplyAsFloatsDoEvenAtTheHighestLevels) {
         rounded.multiply(row_starts(levels, {0, levels.rows()}), products);
         for (std::size_t item = 0; item < products.values().size(); ++item) {
             const auto level = levels.row(item / weights.rows());
-            const double plain =
-                std::inner_product(level.begin(), level.end(), weights.row(item % weights.rows()).begin(), 0.0) / normalised_one;
+            const double plain = std::inner_product(level.begin(), level.end(),
+                                                    weights.row(item % weights.rows()).begin(), 0.0) /
+                                 normalised_one;
             EXPECT_NEAR(products.values()[item], plain, 1 + 2e-3 * std::abs(plain));
         }
         EXPECT_EQ(products, first.value_or(products));

@@ -16,7 +16,8 @@ namespace {
 Droplets to_droplets(const Table<float>& counts) {
     const auto make = [&](std::size_t cell, std::span<Count> row) {
         std::ranges::fill(row, 0);
-        std::ranges::transform(counts.row(cell), row.begin(), [](float count) { return static_cast<Count>(count); });
+        std::ranges::transform(counts.row(cell), row.begin(),
+                               [](float count) { return static_cast<Count>(count); });
         return std::accumulate(counts.row(cell).begin(), counts.row(cell).end(), 0.0F);
     };
     return {{counts.rows(), make}, counts.columns()};
@@ -166,7 +167,8 @@ TEST(States, GainIsThatOfTheBestMixtureOfProfilesFromOtherFolds) {
     }
     const Droplets droplets = to_droplets(counts);
     const Folds folds = deal_folds(counts.rows(), rng);
-    Described cells{Table<Damped>(counts.rows(), row_length(70)), Table<float>(counts.rows(), evidence_columns)};
+    Described cells{Table<Damped>(counts.rows(), row_length(70)),
+                    Table<float>(counts.rows(), evidence_columns)};
     std::vector<Normalised> unused(row_length(70));
     for (std::size_t cell = 0; cell < counts.rows(); ++cell)
         take_levels(droplets.counts.row(cell), 1, cells.damped.row(cell).data(), unused.data());

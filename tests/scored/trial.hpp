@@ -10,8 +10,10 @@
 
 namespace untwin {
 
-inline ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters, const ScoreOptions& options) {
-    return score_doublets(input, [&]() -> const Labels& { return clusters; }, options);
+inline ScoreResult score_doublets(const ScoreInput& input, const Labels& clusters,
+                                  const ScoreOptions& options) {
+    return score_doublets(
+        input, [&]() -> const Labels& { return clusters; }, options);
 }
 
 inline ScoreResult score_doublets(const Shard& genes, const Labels& clusters, const ScoreOptions& options) {
@@ -21,7 +23,8 @@ inline ScoreResult score_doublets(const Shard& genes, const Labels& clusters, co
 /// A simulated capture, scored with its true types as the clusters.
 struct Trial {
     explicit Trial(const SimulateOptions& capture, const ScoreOptions& options = {.replicates = 8})
-        : simulation(simulate_capture(capture)), counts(simulation.capture.cells.unpacked()),
+        : simulation(simulate_capture(capture)),
+          counts(simulation.capture.cells.unpacked()),
           result(score_doublets(Shard({}, packed_copy(counts)), truth().cluster, options)) {}
 
     [[nodiscard]] const SparseCells& cells() const { return counts; }
@@ -44,7 +47,7 @@ struct Trial {
     }
 
     Simulation simulation;
-SparseCells counts;
+    SparseCells counts;
     ScoreResult result;
 };
 

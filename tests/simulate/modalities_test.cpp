@@ -57,7 +57,7 @@ TEST(AddDoublets, SumsOtherFeaturesAndKeepsBinaryPeaksBinary) {
             if (others.genes[at] >= 14) others.values[at] = 1;
         }
         given.others.cells = others;
-const auto [capture, truth] = add_doublets(given, {}, {}, {.weights = {}, .donors = 3});
+        const auto [capture, truth] = add_doublets(given, {}, {}, {.weights = {}, .donors = 3});
         ASSERT_EQ(capture.others.cells.size(), 652U);
         for (std::size_t doublet = 600; doublet < 652; ++doublet) {
             const std::string_view parents = truth.parents.of(doublet);
@@ -66,7 +66,8 @@ const auto [capture, truth] = add_doublets(given, {}, {}, {.weights = {}, .donor
             const auto second =
                 std::ranges::find(given.barcodes, parents.substr(19)) - given.barcodes.begin();
             auto expected = dense(given.others.cells, first);
-            std::ranges::transform(expected, dense(given.others.cells, second), expected.begin(), std::plus());
+            std::ranges::transform(expected, dense(given.others.cells, second), expected.begin(),
+                                   std::plus());
             for (std::size_t peak = 14; binary && peak < 2014; ++peak)
                 expected[peak] = std::min(expected[peak], 1.0F);
             EXPECT_EQ(dense(capture.others.cells, doublet), expected);

@@ -100,7 +100,7 @@ TEST(Simulate, HasTheSharesAndDepthsAskedFor) {
     EXPECT_GT(sizes.front(), 2 * sizes.back());
 
     const SparseCells cells = capture.cells.unpacked();
- for (const CellView view : cells.views()) {
+    for (const CellView view : cells.views()) {
         ASSERT_EQ(std::ranges::adjacent_find(view.genes, std::greater_equal()), view.genes.end());
         ASSERT_TRUE(std::ranges::all_of(
             view.values, [](float count) { return count >= 1 && count == std::floor(count); }));

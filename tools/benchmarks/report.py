@@ -11,7 +11,7 @@ import floors
 from atlas import Atlas
 from inputs import Inputs, read_counts
 from release import FIRST_RELEASE, built
-from timing import Argument, Layout, Timing, run, time_in_turns, time_once, time_scrublet, time_untwin, time_warm
+from timing import Argument, Layout, Timing, busy_cores, run, time_in_turns, time_once, time_scrublet, time_untwin, time_warm
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 DECON: list[Argument] = ["--method", "doubletdecon", "--no-report"]
@@ -32,9 +32,9 @@ def cost(timing: Timing) -> tuple[str, str]:
 
 
 def gain(one: Timing, several: Timing) -> tuple[str, str]:
-    """The time, and the speed-up between the medians and between the fastest runs."""
-    medians, fastest = one.seconds / several.seconds, one.fastest_seconds / several.fastest_seconds
-    return f"{several.seconds:.1f} s", f"{medians:.2f} ({fastest:.2f})"
+    """The time, and the speed-up with and without the start of the processes."""
+    whole, own = one.seconds / several.seconds, one.own_seconds / several.own_seconds
+    return f"{several.seconds:.1f} s", f"{whole:.2f} ({own:.2f})"
 
 
 def given_clusters(matrix: Path) -> list[Argument]:
@@ -70,14 +70,45 @@ class Benchmark:
         row("`untwin::call_doublets` in R, on a Seurat object", *cost(time_warm([*r, 5])))
         row("`scanpy.pp.scrublet`", *cost(time_warm([*python, 1, "scrublet"])))
 
-    def release(self) -> None:
-        header("Default call", "Now", "Memory", FIRST_RELEASE, "Memory", "Ratio of times", "Ratio of memory")
+    def beside_first_release(self, works: dict[str, tuple[list[Argument], int]]) -> None:
+        """Each work has its arguments and its number of runs."""
+        header("Work", "Now", "Memory", FIRST_RELEASE, "Memory", "Ratio of times", "Ratio of memory")
         programs = [self.program, built(FIRST_RELEASE, self.work)]
-        for cells, runs in ((3_000, 9), (10_000, 9), (100_000, 3)):
-            arguments: list[Argument] = ["call", self.inputs.deep(cells)]
+        for name, (arguments, runs) in works.items():
             now, then = time_in_turns([(program, arguments) for program in programs], self.work, runs)
             ratios = now.seconds / then.seconds, now.megabytes / then.megabytes
-            row(f"{cells:,} deep cells", *cost(now), *cost(then), *(f"{ratio:.2f}" for ratio in ratios))
+            row(name, *cost(now), *cost(then), *(f"{ratio:.2f}" for ratio in ratios))
+
+    def release(self) -> None:
+        sizes = ((3_000, 15), (10_000, 15), (100_000, 5))
+        self.beside_first_release({f"{cells:,} deep cells": (["call", self.inputs.deep(cells)], runs) for cells, runs in sizes})
+
+    def cohort(self) -> None:
+        self.beside_first_release({"A cohort of 100 deep captures": (["cohort", self.inputs.cohort(100)], 1)})
+
+    def extremes(self) -> None:
+        inputs = self.inputs
+        self.beside_first_release(
+            {
+                "40 distinct types": (["call", inputs.distinct(40, 20_000)], 3),
+                "`clusters` with 100 types": (["clusters", *given_clusters(inputs.deep(types=100))], 3),
+                "150,000 features, 200 clusters": (["clusters", *given_clusters(inputs.distinct(200, 150_000))], 3),
+                "Fifty captures of 100 cells": (["call", *inputs.small_captures(50, 100)], 3),
+            }
+        )
+
+    def busy(self) -> None:
+        header("Default call", "Idle cores", "Busy cores", "Ratio")
+        for cells in (500, 3_000, 10_000):
+            matrix = self.inputs.deep(cells)
+            idle = self.time("call", matrix, runs=9).seconds
+            with busy_cores():
+                busy = self.time("call", matrix, runs=9).seconds
+            row(f"{cells:,} deep cells", f"{idle:.2f} s", f"{busy:.2f} s", f"{busy / idle:.2f}")
+
+    def million(self) -> None:
+        header("Cells", "Default call", "Memory")
+        row("1,000,000", *cost(time_once(self.program, ["call", self.inputs.deep(1_000_000)], self.work, Layout())))
 
     def evidence(self) -> None:
         header("Deep capture with", "Time", "Memory", "Ratio of times")
@@ -134,8 +165,6 @@ class Benchmark:
         deep = given_clusters(self.inputs.deep())
         row("Deep, clusters given: DoubletDecon, 20 replicates", *cost(self.time("call", *deep, *DECON)))
         row("Deep: `clusters`", *cost(self.time("clusters", *deep)))
-        many = given_clusters(self.inputs.deep(types=100))
-        row("Deep, with 100 types: `clusters`", *cost(self.time("clusters", *many, runs=3)))
         text = SHARED / "reference/doubletdecon/inputs/pbmc_1A"
         if text.exists():
             timing = self.time(
@@ -165,9 +194,6 @@ class Benchmark:
             row(name, f"{reading:.2f} s", f"{floor:.2f} s", f"{reading / floor:.2f}")
 
     def scale(self) -> None:
-        header("Cells", "Default call", "Memory")
-        for cells in (10_000, 100_000, 200_000):
-            row(f"{cells:,}", *cost(self.time("call", self.inputs.deep(cells), runs=3 if cells < 200_000 else 1)))
         header("100,000 cells", "One thread", "Two threads", "Speed-up", "Two ranks of one thread", "Speed-up")
         large = self.inputs.deep(100_000)
         works: dict[str, list[Argument]] = {
@@ -214,8 +240,8 @@ class Benchmark:
 
 def main() -> None:
     benchmark = Benchmark(Path(sys.argv[1]), Path(sys.argv[2]))
-    names = "peer", "packages", "release", "evidence", "stages", "methods", "formats", "scale", "atlas"
-    sections = {name: getattr(benchmark, name) for name in names}
+    names = "peer packages release cohort extremes busy evidence stages methods formats scale million atlas"
+    sections = {name: getattr(benchmark, name) for name in names.split()}
     for name in sys.argv[3:] or sections:
         if name not in sections:
             sys.exit(f"'{name}' is not a section; choose from {', '.join(sections)}")

@@ -1,11 +1,14 @@
 """Runs whole processes against the clock."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
+import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +22,8 @@ class Timing:
     seconds: float
     megabytes: float
     stages: dict[str, float] = field(default_factory=dict)
-    fastest_seconds: float = 0
+    # As the program counts them, without the start of its processes and of MPI.
+    own_seconds: float = 0
 
 
 def run(command: Sequence[Argument]) -> float:
@@ -42,9 +46,10 @@ def time_once(program: Path, arguments: Sequence[Argument], work: Path, layout: 
     threads: list[Argument] = ["--threads", layout.threads] if layout.threads else []
     output = work / "out"
     seconds = run([*launcher, program, *arguments, *threads, "-o", output, "--force", "--quiet"])
-    summary = json.loads((output / "summary.json").read_text())
-    peak = max(rank["peak_memory_bytes"] for rank in summary["ranks"])
-    return Timing(seconds, peak / 1e6, summary["stage_seconds"])
+    # A cohort has a summary for each capture.
+    summaries = [json.loads(file.read_text()) for file in output.glob("**/summary.json")]
+    peak = max(rank["peak_memory_bytes"] for summary in summaries for rank in summary["ranks"])
+    return Timing(seconds, peak / 1e6, summaries[0]["stage_seconds"], max(part["seconds"] for part in summaries))
 
 
 def typical(timings: Sequence[Timing]) -> Timing:
@@ -52,7 +57,7 @@ def typical(timings: Sequence[Timing]) -> Timing:
         statistics.median(timing.seconds for timing in timings),
         max(timing.megabytes for timing in timings),
         {name: statistics.median(timing.stages[name] for timing in timings) for name in timings[0].stages},
-        min(timing.seconds for timing in timings),
+        statistics.median(timing.own_seconds for timing in timings),
     )
 
 
@@ -85,6 +90,19 @@ def time_in_turns(commands: Sequence[tuple[Path, Sequence[Argument]]], work: Pat
             touch_memory(so_far[0].megabytes if so_far else 0)
             so_far.append(time_once(program, arguments, work, Layout()))
     return [typical(of_command[1:]) for of_command in timings]
+
+
+@contextmanager
+def busy_cores() -> Iterator[None]:
+    """Keeps another process busy on each core."""
+    loop = [sys.executable, "-c", "while True: pass"]
+    others = [subprocess.Popen(["taskset", "-c", str(core), *loop]) for core in os.sched_getaffinity(0)]
+    try:
+        yield
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
 
 
 def time_warm(command: Sequence[Argument]) -> Timing:

@@ -130,7 +130,8 @@ DistinctGeneCounter::DistinctGeneCounter(const ClusterStatistics& statistics, do
         for (std::size_t cluster = 0; cluster < statistics.sizes.size(); ++cluster) {
             const ClusterMoments moments(statistics, cluster);
             for (std::size_t gene = genes.begin; gene < genes.end; ++gene)
-                may_differ[gene] += std::pow(moments.means[gene], 2) >= least * moments.squared_error(gene) ? 1 : 0;
+                may_differ[gene] +=
+                    std::pow(moments.means[gene], 2) >= least * moments.squared_error(gene) ? 1 : 0;
         }
     });
     genes_ = indices_of({0, may_differ.size()});

@@ -120,9 +120,8 @@ void CellPacker::append(const SparseCells& cells) {
         plain_.values.reserve(expected_);
         plain_.genes.resize(start + cells.nonzeros());
         plain_.values.resize(start + cells.nonzeros());
-        if (std::exchange(fits_, false))
-            HWY_DYNAMIC_DISPATCH(unpack_entries)
-            ({packed_.data(), start}, plain_.genes.data(), plain_.values.data());
+        if (std::exchange(fits_, false)) HWY_DYNAMIC_DISPATCH(unpack_entries)
+        ({packed_.data(), start}, plain_.genes.data(), plain_.values.data());
         packed_ = Buffer<GeneCount>();
         parallel_for(2, [&](std::size_t list) {
             if (list == 0) std::ranges::copy(cells.genes, plain_.genes.data() + start);

@@ -52,6 +52,7 @@ public:
     template <class Visit>
     void for_each(std::size_t cell, const Visit& visit) const {
         if (is_packed()) {
+#pragma GCC unroll 4
             for (const GeneCount entry : packed(cell)) visit(GeneId{entry.gene}, entry.count);
             return;
         }

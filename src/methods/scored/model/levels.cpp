@@ -3,8 +3,9 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
-#include "base/sum_terms.hpp"
+
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/scored/model/levels.cpp"
@@ -19,7 +20,7 @@ namespace {
 
 constexpr std::int32_t most_level = 4096;
 constexpr std::size_t tile_droplets = 4;
-constexpr std::size_t tile_rows = 3;
+constexpr std::size_t tile_rows = 2;
 
 }  // namespace
 }  // namespace untwin::scoring
@@ -75,8 +76,11 @@ void add_damped(std::span<const Damped> levels, float* __restrict sums) {
 float round_weights(std::span<const float> weights, std::int16_t* __restrict steps) {
     const float root = std::sqrt(static_cast<float>(weights.size()));
     const float length = std::min(0x1p31F / (most_level * root) - root, 32000.0F);
-    const auto squares =
-        sum_terms<float>(weights.size(), [&](std::size_t at) { return weights[at] * weights[at]; });
+    std::array<float, row_length(1)> parts{};
+    for (std::size_t first = 0; first < weights.size(); first += parts.size()) {
+        for (std::size_t at = 0; at < parts.size(); ++at) parts[at] += weights[first + at] * weights[first + at];
+    }
+    const float squares = std::accumulate(parts.begin(), parts.end(), 0.0F);
     const float scale = length / (std::sqrt(squares) + 1e-10F);
     for (std::size_t gene = 0; gene < weights.size(); ++gene)
         steps[gene] =
@@ -124,7 +128,7 @@ HWY_INLINE void multiply_levels(std::span<const Level* const> droplets, const Ta
             std::int32_t totals[tile_droplets][tile_rows];
             HWY_UNROLL(4)
             for (std::size_t at = 0; at < tile_droplets; ++at) {
-                HWY_UNROLL(3)
+                HWY_UNROLL(2)
                 for (std::size_t part = 0; part < tile_rows; ++part)
                     totals[at][part] =
                         hn::GetLane(hn::SumOfLanes(Sums(), hn::Add(sums[at][part][0], sums[at][part][1])));

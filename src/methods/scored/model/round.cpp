@@ -45,10 +45,9 @@ Round train_round(const TrainingData& data, const RoundPlan& plan, std::size_t n
     Rng rng(seed, "round", number);
     const std::size_t size = data.sample.size();
     const Folds cell_folds = deal_folds(size, rng);
-    const std::size_t least =
-        std::min(parameters.doublets, static_cast<std::size_t>(knob("DPC", 1000)) * size);
+    const std::size_t least = std::min<std::size_t>(std::lround(knob("DMIN",4000)), static_cast<std::size_t>(knob("DPC", 1000)) * size);
     auto recipes = draw_recipes(data.sample.droplets.totals, plan.weights, cell_folds, plan.yields,
-                                std::clamp(size, least, 2 * parameters.doublets), rng);
+                                std::clamp<std::size_t>(size, least, std::lround(knob("DMAX",8000))), rng);
     if (data.one_depth) make_uneven(recipes);
     Folds doublet_folds;
     std::vector<float> doublet_weights;

@@ -14,7 +14,8 @@ namespace untwin::scoring {
 namespace {
 
 /// The second state's shares that are tried.
-constexpr std::array<float, 3> shares{0.15F, 0.3F, 0.5F};
+constexpr float slight_share = 0.15F;
+constexpr std::array<float, 2> larger_shares{0.3F, 0.5F};
 /// Enough to repay a table of mixtures.
 constexpr std::size_t droplets_per_table = 512;
 constexpr float never = -std::numeric_limits<float>::infinity();
@@ -87,9 +88,7 @@ States::States(const Comm& comm, const Described& cells, const Folds& folds,
     }
     const std::size_t length = row_length(genes);
     const Table<float> sums =
-        shared_rows(comm, count, fold_count * length, [&](std::size_t state, std::span<float> of_folds) {
-            for (const std::uint32_t cell : members[state])
-                add_levels(cells.damped.row(cell), &of_folds[folds[cell] * length]);
+        shared_rows(comm, count, fold_count * length, [&](std::size_t state, std::span<float> of_folds) { for (const std::uint32_t cell : members[state]) add_levels(cells.damped.row(cell), &of_folds[folds[cell] * length]);
         });
     parallel_for(fold_count, [&](std::size_t fold) {
         Table<float>& profiles = profiles_[fold] = Table<float>(count, length);
@@ -127,44 +126,67 @@ std::vector<std::uint32_t> States::first_states(std::span<const Damped* const> d
     return firsts;
 }
 
-void States::fill_mixtures(std::size_t fold, std::size_t first, GeneWeights& ratios) const {
+void States::set_mixture(std::size_t fold, std::size_t first, std::size_t second, float share,
+                         GeneWeights& ratios, std::size_t row) const {
     const Table<float>& profiles = profiles_[fold];
-    Buffer<float> changes(profiles.columns());
-    Buffer<float> logs(profiles.columns());
-    for (std::size_t place = 0; place + 1 < count_; ++place) {
-        std::ranges::transform(profiles.row(other_state(first, place)), profiles.row(first), changes.begin(),
-                               [](float other, float own) { return other / own - 1; });
-        for (std::size_t share = 0; share < shares.size(); ++share) {
-            scaled_log1p(changes, shares[share], logs);
-            ratios.set(place * shares.size() + share, logs);
-        }
-    }
+    std::array<float, row_length(parameters.genes)> room;
+    const auto logs = std::span(room).first(profiles.columns());
+    std::ranges::transform(profiles.row(second), profiles.row(first), logs.begin(),
+                           [](float other, float own) { return other / own - 1; });
+    scaled_log1p(logs, share, logs);
+    ratios.set(row, logs);
 }
 
-void States::record(std::size_t first, std::span<const float> gains, std::span<float> evidence) const {
-    const std::size_t best = index_of_max(gains);
-    const std::size_t second = gains[best] > 0 ? other_state(first, best / shares.size()) : first;
-    const float gain = std::max(gains[best], 0.0F);
-    const float size = evidence[column::size];
-    evidence[column::gain] = gain;
-    evidence[column::gain_per_molecule] = std::sqrt(gain / std::exp(size));
-    evidence[column::size_over_state] = size - sizes_[first];
-    evidence[column::size_over_pair] = size - log_pair_sizes_(first, second);
+std::vector<States::Mixture> States::best_mixtures(std::span<const Damped* const> droplets, std::size_t fold,
+                                                   std::size_t first) const {
+    const std::size_t genes = profiles_[fold].columns();
+    GeneWeights slight(count_ - 1, genes);
+    for (std::size_t place = 0; place + 1 < count_; ++place)
+        set_mixture(fold, first, other_state(first, place), slight_share, slight, place);
+    Table<float> gains(droplets.size(), count_ - 1);
+    slight.multiply(droplets, gains);
+    std::vector<Mixture> best(droplets.size(), {0, first});
+    const auto offer = [&](std::size_t at, std::size_t place, float gain) {
+        if (gain > best[at].gain) best[at] = {gain, other_state(first, place)};
+    };
+    for (std::size_t at = 0; at < droplets.size(); ++at) {
+        const auto most = std::ranges::max_element(gains.row(at));
+        offer(at, most - gains.row(at).begin(), *most);
+    }
+    GeneWeights larger(larger_shares.size(), genes);
+    for (std::size_t place = 0; place + 1 < count_; ++place) {
+        // The gain is concave in the share, so it grows at most in proportion. That rules out most mixtures.
+        auto open = indices_of({0, droplets.size()});
+        std::erase_if(open, [&](std::uint32_t at) {
+            return gains(at, place) * (larger_shares.back() / slight_share) <= best[at].gain;
+        });
+        if (open.empty()) continue;
+        for (std::size_t row = 0; row < larger_shares.size(); ++row)
+            set_mixture(fold, first, other_state(first, place), larger_shares[row], larger, row);
+        Table<float> more(open.size(), larger_shares.size());
+        larger.multiply(select_items(droplets, open), more);
+        for (std::size_t at = 0; at < open.size(); ++at) offer(open[at], place, std::ranges::max(more.row(at)));
+    }
+    return best;
 }
 
 void States::deconvolve(std::span<const Damped* const> droplets, const Folds& folds,
                         Table<float>& evidence) const {
     // Droplets of one fold and first state share a table of mixtures.
     auto codes = first_states(droplets, folds);
-    for (std::size_t at = 0; at < codes.size(); ++at) codes[at] = codes[at] * std::uint32_t{fold_count} + folds[at];
-    const std::size_t mixtures = (count_ - 1) * shares.size();
-    PerThread<GeneWeights> tables([&] { return GeneWeights(mixtures, profiles_[0].columns()); });
+    for (std::size_t at = 0; at < codes.size(); ++at)
+        codes[at] = codes[at] * std::uint32_t{fold_count} + folds[at];
     for_each_group(codes, count_ * fold_count, [&](std::uint32_t code, std::span<const std::uint32_t> group) {
-        fill_mixtures(code % fold_count, code / fold_count, tables.local());
-        Table<float> gains(group.size(), padded_columns(mixtures));
-        tables.local().multiply(select_items(droplets, group), gains);
-        for (std::size_t at = 0; at < group.size(); ++at)
-            record(code / fold_count, gains.row(at), evidence.row(group[at]));
+        const std::size_t first = code / fold_count;
+        const auto mixtures = best_mixtures(select_items(droplets, group), code % fold_count, first);
+        for (std::size_t at = 0; at < group.size(); ++at) {
+            const auto row = evidence.row(group[at]);
+            const float size = row[column::size];
+            row[column::gain] = mixtures[at].gain;
+            row[column::gain_per_molecule] = std::sqrt(mixtures[at].gain / std::exp(size));
+            row[column::size_over_state] = size - sizes_[first];
+            row[column::size_over_pair] = size - log_pair_sizes_(first, mixtures[at].second);
+        }
     });
 }
 

@@ -28,9 +28,16 @@ public:
                                                           const Folds& folds) const;
 
 private:
-    /// For each gene, and each other state at each share, the log ratio of the mixture to state `first`.
-    void fill_mixtures(std::size_t fold, std::size_t first, GeneWeights& ratios) const;
-    void record(std::size_t first, std::span<const float> gains, std::span<float> evidence) const;
+    /// Sets a row of `ratios` to each gene's log ratio of the mixture to state `first`.
+    void set_mixture(std::size_t fold, std::size_t first, std::size_t second, float share, GeneWeights& ratios,
+                     std::size_t row) const;
+    struct Mixture {
+        float gain = 0;
+        std::size_t second = 0;
+    };
+    /// Of droplets that have one fold and one best single state.
+    [[nodiscard]] std::vector<Mixture> best_mixtures(std::span<const Damped* const> droplets, std::size_t fold,
+                                                     std::size_t first) const;
 
     std::size_t count_;
     /// For each fold: states by genes.

@@ -27,14 +27,13 @@ constexpr float least_deviance = 1;
 /// A gene has a term for each two states. `Vectors` vectors of terms, from `first` on, are added neighbour to
 /// neighbour into one, which is the same order for any width.
 template <std::size_t Vectors>
-HWY_INLINE hn::Vec<Floats> sum_terms(const std::uint16_t* shares, const GeneId* genes, const float* molecules,
+HWY_INLINE hn::Vec<Floats> sum_terms(const std::uint32_t* shares, const GeneId* genes, const float* molecules,
                                      std::size_t first) {
     const Floats tag;
     if constexpr (Vectors == 1) {
         const std::size_t pair = first * lanes % pairs;
-        auto words = hn::Zero(Words());
-        hwy::CopyBytes<4 * lanes>(shares + 2 * (genes[first * lanes / pairs] * pairs + pair), &words);
-        const auto even = hn::BitCast(tag, hn::ShiftLeft<16>(words));
+        const auto words = hn::Load(Words(), shares + genes[first * lanes / pairs] * pairs + pair);
+const auto even = hn::BitCast(tag, hn::ShiftLeft<16>(words));
         const auto odd = hn::BitCast(tag, hn::And(words, hn::Set(Words(), 0xffff0000U)));
         return hn::MulAdd(even, hn::LoadU(tag, molecules + pair),
                           hn::Mul(odd, hn::LoadU(tag, molecules + pairs + pair)));
@@ -50,12 +49,14 @@ HWY_INLINE hn::Vec<Floats> sum_terms(const std::uint16_t* shares, const GeneId* 
 }
 
 /// `molecules` are those of the even states, then of the odd.
-void expect_counts(const std::uint16_t* shares, std::span<const GeneId> genes, const float* molecules,
+void expect_counts(const std::uint32_t* shares, std::span<const GeneId> genes, const float* molecules,
                    float* counts) {
     std::array<GeneId, lanes> last{};
     for (std::size_t at = 0; at < genes.size(); at += lanes) {
         const bool is_whole = at + lanes <= genes.size();
         if (!is_whole) std::ranges::copy(genes.subspan(at), last.begin());
+        for (std::size_t ahead = at + 32; ahead < std::min(at + 32 + lanes, genes.size()); ++ahead)
+            __builtin_prefetch(shares + genes[ahead] * pairs);
         hn::StoreU(sum_terms<pairs>(shares, is_whole ? &genes[at] : last.data(), molecules, 0), Floats(),
                    counts + at);
     }
@@ -73,18 +74,27 @@ HWY_INLINE hn::Vec<Floats> poisson_deviance(hn::Vec<Floats> count, hn::Vec<Float
 std::size_t find_deviances(std::size_t size, GeneId* genes, float* counts, float* expected) {
     const Floats tag;
     std::size_t found = 0;
-    for (std::size_t at = 0; at < size; at += lanes) {
-        const auto count = hn::Min(hn::LoadU(tag, counts + at), hn::Set(tag, max_count));
-        const auto usual = hn::MulAdd(hn::ZeroIfNegative(hn::LoadU(tag, expected + at)),
-                                      hn::Set(tag, parameters.usual_fold), hn::Set(tag, 1e-4F));
-        const auto excess = hn::ZeroIfNegative(hn::Sub(count, usual));
-        // The deviance is under this bound, which most genes fail.
-        const auto passes = hn::Gt(hn::Mul(excess, excess), hn::Mul(usual, hn::Set(tag, least_deviance)));
-        hn::StoreU(hn::Compress(hn::LoadU(Words(), genes + at), hn::RebindMask(Words(), passes)), Words(),
-                   genes + found);
-        hn::StoreU(hn::Compress(count, passes), tag, counts + found);
-        hn::StoreU(hn::Compress(usual, passes), tag, expected + found);
-        found += hn::CountTrue(tag, passes);
+    // Highway's Compress is slow without AVX-512, so the genes that pass are moved one by one.
+    for (std::size_t first = 0; first < size; first += 64) {
+        std::uint64_t passing = 0;
+        for (std::size_t at = first; at < std::min(size, first + 64); at += lanes) {
+            const auto count = hn::Min(hn::LoadU(tag, counts + at), hn::Set(tag, max_count));
+            const auto usual = hn::MulAdd(hn::ZeroIfNegative(hn::LoadU(tag, expected + at)),
+                                          hn::Set(tag, parameters.usual_fold), hn::Set(tag, 1e-4F));
+            hn::StoreU(count, tag, counts + at);
+            hn::StoreU(usual, tag, expected + at);
+            // The deviance is under this bound, which most genes fail.
+            const auto excess = hn::ZeroIfNegative(hn::Sub(count, usual));
+            std::uint8_t bits[8] = {};
+            hn::StoreMaskBits(tag, hn::Gt(hn::Mul(excess, excess), hn::Mul(usual, hn::Set(tag, least_deviance))), bits);
+            passing |= (std::uint64_t{bits[0]} | std::uint64_t{bits[1]} << 8U) << (at - first);
+        }
+        for (; passing != 0; passing &= passing - 1, ++found) {
+            const std::size_t at = first + std::countr_zero(passing);
+            genes[found] = genes[at];
+            counts[found] = counts[at];
+            expected[found] = expected[at];
+        }
     }
     std::fill(counts + found, counts + padded_columns(found), 1.0F);
     std::fill(expected + found, expected + padded_columns(found), 1.0F);

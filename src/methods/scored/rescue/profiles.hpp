@@ -15,21 +15,21 @@ public:
     static constexpr std::size_t states = 32;
 
     FineProfiles() = default;
-explicit FineProfiles(std::size_t genes) : shares_(genes, states) {}
+    explicit FineProfiles(std::size_t genes) : shares_(genes, states / 2) {}
 
     [[nodiscard]] std::size_t genes() const { return shares_.rows(); }
 
-    void set(GeneId gene, std::size_t state, float share) {
-        shares_(gene, state) =
-            static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(share) + 0x8000U) >> 16U);
+    /// Once for each gene and state.
+void set(GeneId gene, std::size_t state, float share) {
+        shares_(gene, state / 2) |= (std::bit_cast<std::uint32_t>(share) + 0x8000U) >> 16U << (state % 2 * 16);
     }
 
     /// The counts of `genes` that are expected among so many molecules of each state. `counts` is padded.
     void expect(std::span<const GeneId> genes, std::span<const float> molecules, Buffer<float>& counts) const;
 
 private:
-    /// The upper halves of floats.
-    Table<std::uint16_t> shares_;
+    /// Each word has the upper halves of two floats.
+Table<std::uint32_t> shares_;
 };
 
 struct SurplusGene {
