@@ -121,7 +121,8 @@ OtherFeatures mix_others(OtherFeatures others, std::span<const Doublet> doublets
                               [&](GeneId feature, auto value) { binary &= !is_peak[feature] || value == 1; });
     binary = !comm.any(!binary);
     SparseCells mixed =
-        mix_cells(Shard(comm, std::move(others.cells)), doublets, on_counts, seed, "added features").unpacked();
+        mix_cells(Shard(comm, std::move(others.cells)), doublets, on_counts, seed, "added features")
+            .unpacked();
     for (std::size_t at = 0; binary && at < mixed.nonzeros(); ++at) {
         if (is_peak[mixed.genes[at]]) mixed.values[at] = 1;
     }

@@ -15,7 +15,9 @@ void expect_as_by_the_book(const SourcePair& pair, const ClusterStatistics& stat
     std::vector<double> p_values;
     for (std::size_t gene = 0; gene < statistics.means.columns(); ++gene) {
         const bool agree = first.difference(gene) * second.difference(gene) > 0;
-        p_values.push_back(agree ? std::exp(std::max(first.log_p(gene), second.log_p(gene))) : 1);
+        p_values.push_back(agree ? std::exp(std::max(log_t_test_p(first.statistic(gene)),
+                                                     log_t_test_p(second.statistic(gene))))
+                                 : 1);
     }
     const auto adjusted = benjamini_hochberg(p_values);
     const auto best = std::ranges::min_element(p_values) - p_values.begin();

@@ -207,7 +207,7 @@ TEST(Network, LearnsTheLogRatioOfTwoNormalCloudsAndHeedsWeights) {
     test::for_each_instruction_set([&] {
         std::vector<float> network(network_size());
         train_network({scale.inputs(singlets), weights},
-                      {scale.inputs(doublets), std::vector<float>(3000, 1)}, rng, Start::afresh, network);
+                      {scale.inputs(doublets), std::vector<float>(3000, 1)}, rng, network);
         const auto ratios = log_ratios(network, scale.inputs(fresh));
         double product = 0;
         double squares = 0;

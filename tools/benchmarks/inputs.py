@@ -70,26 +70,25 @@ class Inputs:
     def shallow(self) -> Path:
         return self.simulated("shallow", "--cells", 12000, "--genes", 22000, "--depth", 1500, "--types", 8)
 
-    def distinct(self, types: int, genes: int) -> Path:
-        """10,000 cells of types that share no marker. Those of `simulate` are related, and many would be merged."""
+    def distinct(self, types: int) -> Path:
+        """10,000 deep cells of unrelated types. Those of `simulate` have relatives, with which many would be merged."""
 
         def write(path: Path) -> None:
             rng = np.random.default_rng(77)
-            common, markers = rng.lognormal(0, 1.5, genes), rng.permutation(genes)[: 100 * types].reshape(types, 100)
-            each, blocks = 10_000 // types, []
-            for own in markers:
-                levels = common.copy()
-                levels[own] += rng.lognormal(0, 0.5, len(own)) * common.sum() / 500
-                rows = np.repeat(np.arange(each), rng.lognormal(np.log(4000), 0.3, each).astype(int))
+            genes, each, blocks = 32738, 10_000 // types, []
+            common = rng.lognormal(0, 2, genes)
+            for own in rng.permutation(np.argsort(-common)[200 : 200 + 100 * types]).reshape(types, 100):
+                levels = common * rng.lognormal(0, 0.2, genes)
+                levels[own] *= rng.lognormal(2.5, 0.5, len(own))
+                rows = np.repeat(np.arange(each), rng.lognormal(np.log(8000), 0.3, each).astype(int))
                 molecules = rng.choice(genes, len(rows), p=levels / levels.sum())
                 blocks.append(scipy.sparse.csr_matrix((np.ones(len(rows)), (rows, molecules)), (each, genes)))
-            barcodes = [f"cell{at}" for at in range(each * types)]
-            labels = [f"type{at // each}" for at in range(each * types)]
-            write_labels(matrix.with_suffix(".truth.tsv"), "cluster", barcodes, labels)
-            write_counts(path, scipy.sparse.vstack(blocks, "csr"), barcodes)
+            write_counts(path, scipy.sparse.vstack(blocks, "csr"), [f"cell{at}" for at in range(each * types)])
 
-        matrix = self.work / f"distinct-{types}-{genes}.h5"
-        return made(matrix, write)
+        return made(self.work / f"distinct-{types}.h5", write)
+
+    def wide(self) -> Path:
+        return self.simulated("wide", "--cells", 10_000, "--genes", 150_000, "--types", 200)
 
     def small_captures(self, captures: int, cells: int) -> list[Argument]:
         """The arguments for one matrix that has them all."""

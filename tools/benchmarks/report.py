@@ -90,9 +90,9 @@ class Benchmark:
         inputs = self.inputs
         self.beside_first_release(
             {
-                "40 distinct types": (["call", inputs.distinct(40, 20_000)], 3),
+                "40 distinct types": (["call", inputs.distinct(40)], 3),
                 "`clusters` with 100 types": (["clusters", *given_clusters(inputs.deep(types=100))], 3),
-                "150,000 features, 200 clusters": (["clusters", *given_clusters(inputs.distinct(200, 150_000))], 3),
+                "150,000 features, 200 clusters": (["clusters", *given_clusters(inputs.wide())], 3),
                 "Fifty captures of 100 cells": (["call", *inputs.small_captures(50, 100)], 3),
             }
         )

@@ -96,7 +96,6 @@ public:
 
     /// How often each set is drawn.
     [[nodiscard]] std::size_t draws() const {
-        if (getenv("ALLDRAWS")) return options_.replicates;
         const std::size_t pairs = std::max<std::size_t>(sets_.size() * options_.synthetic_per_pair, 1);
         return std::min(options_.replicates, std::max(least_draws, usual_synthetic_pairs / pairs));
     }

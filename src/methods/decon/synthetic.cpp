@@ -50,7 +50,9 @@ Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellV
         for (const CellPair& pair : pairs) {
             const CellSummary first = summary_of(pair.first);
             const CellSummary second = summary_of(pair.second);
-            for (std::size_t mixture = 0; mixture < mixture_count; ++mixture) {
+            // By falling weight, so that each fit starts near its end.
+            for (const std::size_t mixture : {1, 0, 2}) {
+                if (mixture >= mixture_count) continue;
                 worker.mix(first, second, pair.product, mixtures[mixture].weight,
                            std::exchange(start, SimplexSolver::Start::from_last), profile);
                 for (std::size_t at = 0; at < profile.size(); ++at) sums(mixture, at) += profile[at];

@@ -17,12 +17,16 @@ class BestGeneSearch {
 public:
     BestGeneSearch(const ClusterStatistics& statistics, std::size_t query);
 
-    /// The first gene with the least p-value.
-    [[nodiscard]] BestGene against(std::size_t source1, std::size_t source2);
+    /// The first gene with the least p-value. If any gene is a discovery against both sources, `among` may be
+    /// the ascending discoveries against one of them; else it is empty.
+    [[nodiscard]] BestGene against(std::size_t source1, std::size_t source2, std::span<const GeneId> among);
 
 private:
     /// Each gene's squared t against the source, with the sign of the difference; made when first needed.
     const Buffer<float>& signed_tests(std::size_t source);
+
+    /// For each gene, the smaller squared t where the signs agree; else not positive.
+    void find_weaker(std::size_t source1, std::size_t source2, std::span<const GeneId> among);
 
     const ClusterStatistics& statistics_;
     std::size_t query_;

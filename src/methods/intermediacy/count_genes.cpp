@@ -121,8 +121,8 @@ namespace untwin {
 HWY_EXPORT(screen_genes);
 HWY_EXPORT(count_pairs);
 
-DistinctGeneCounter::DistinctGeneCounter(const ClusterStatistics& statistics, double fdr)
-    : statistics_(statistics), fdr_(fdr) {
+DistinctGeneCounter::DistinctGeneCounter(const ClusterStatistics& statistics, double fdr, Range queries)
+    : statistics_(statistics), fdr_(fdr), queries_(queries) {
     // No mean is negative, so no t exceeds that of the higher cluster against zero.
     const double least = least_t_squared(std::log(fdr));
     std::vector<int> may_differ(statistics.means.columns());
@@ -199,7 +199,27 @@ std::vector<DistinctGeneCounter::Candidate> DistinctGeneCounter::discoveries(std
     return candidates;
 }
 
-Table<std::int32_t> DistinctGeneCounter::count(std::size_t query, Scratch& scratch) const {
+std::vector<DistinctGeneCounter::Candidate> DistinctGeneCounter::discoveries_once(std::size_t query,
+                                                                                  std::size_t source,
+                                                                                  Scratch& scratch) {
+    constexpr std::size_t most_left = 8'000'000;
+    std::unique_lock guard(lock_);
+    if (auto known = left_.extract({query, source})) {
+        candidates_left_ -= known.mapped().size();
+        for (Candidate& candidate : known.mapped()) candidate.signed_gene ^= 1U;
+        return std::move(known.mapped());
+    }
+    guard.unlock();
+    auto found = discoveries(query, source, scratch);
+    guard.lock();
+    if (source > query && queries_.contains(source) && candidates_left_ < most_left) {
+        candidates_left_ += found.size();
+        left_[{source, query}] = found;
+    }
+    return found;
+}
+
+DistinctGenes DistinctGeneCounter::count(std::size_t query, Scratch& scratch) {
     const auto& sizes = statistics_.sizes;
     scratch.columns.resize(means_.columns());
     scratch.t_squared.resize(means_.columns());
@@ -207,13 +227,17 @@ Table<std::int32_t> DistinctGeneCounter::count(std::size_t query, Scratch& scrat
     std::vector<std::vector<Candidate>> against(sizes.size());
     for (std::size_t source = 0; source < sizes.size(); ++source) {
         if (source != query && sizes[source] >= 2 && sizes[query] >= 2)
-            against[source] = discoveries(query, source, scratch);
+            against[source] = discoveries_once(query, source, scratch);
     }
     auto order = indices_of({0, sizes.size()});
     std::ranges::sort(order, std::greater(), [&](std::uint32_t source) { return against[source].size(); });
-    Table<std::int32_t> counts(sizes.size(), sizes.size());
-    HWY_DYNAMIC_DISPATCH(count_pairs)(against, order, scratch, counts);
-    return counts;
+    DistinctGenes result{Table<std::int32_t>(sizes.size(), sizes.size()), {}};
+    HWY_DYNAMIC_DISPATCH(count_pairs)(against, order, scratch, result.counts);
+    for (const auto& candidates : against) {
+        std::ranges::transform(candidates, result.against.emplace_back(candidates.size()).begin(),
+                               [&](Candidate candidate) { return genes_[candidate.signed_gene / 2]; });
+    }
+    return result;
 }
 
 }  // namespace untwin

@@ -1,14 +1,25 @@
 #pragma once
 
+#include <map>
+#include <mutex>
+
 #include "numeric/cells/cluster_statistics.hpp"
 
 namespace untwin {
 
+/// Of one cluster, the query. A cluster of one cell has no test, and so no such genes.
+struct DistinctGenes {
+    /// For each pair of other clusters, in both orders.
+    Table<std::int32_t> counts;
+    /// The ascending discoveries against each other cluster by itself.
+    std::vector<std::vector<GeneId>> against;
+};
+
 /// Counts the genes that differ from two other clusters in the same direction, at a false discovery rate.
 class DistinctGeneCounter {
 public:
-    /// Runs on all threads.
-    DistinctGeneCounter(const ClusterStatistics& statistics, double fdr);
+    /// For the clusters `queries`, which should be counted about in order. Runs on all threads.
+    DistinctGeneCounter(const ClusterStatistics& statistics, double fdr, Range queries);
 
     /// A gene that may be a discovery against one source. Its *need* is the least number of discoveries at
     /// which its p-value passes.
@@ -27,16 +38,25 @@ public:
         Buffer<std::int32_t> joint_needs;
     };
 
-    /// For each pair of other clusters, in both orders. A cluster of one cell has no test, and so no such
-    /// genes.
-    [[nodiscard]] Table<std::int32_t> count(std::size_t query, Scratch& scratch) const;
+    /// Any thread may call it.
+    [[nodiscard]] DistinctGenes count(std::size_t query, Scratch& scratch);
 
 private:
     [[nodiscard]] std::vector<Candidate> discoveries(std::size_t query, std::size_t source,
                                                      Scratch& scratch) const;
 
+    /// Two clusters have the same discoveries against each other, so the earlier query leaves them to the
+    /// later.
+    [[nodiscard]] std::vector<Candidate> discoveries_once(std::size_t query, std::size_t source,
+                                                          Scratch& scratch);
+
     const ClusterStatistics& statistics_;
     double fdr_;
+    Range queries_;
+    std::mutex lock_;
+    /// By query and source.
+    std::map<std::pair<std::size_t, std::size_t>, std::vector<Candidate>> left_;
+    std::size_t candidates_left_ = 0;
     /// Those that some cluster has enough of to differ.
     std::vector<GeneId> genes_;
     /// Clusters by those genes, padded. Floats are exact enough to rule most genes out.

@@ -49,12 +49,17 @@ std::vector<SourcePair> pairs_up_to(double most, std::int32_t query, const Table
 }
 
 /// Adds the best genes and puts the best pair first. Without `all` that pair alone is kept.
-void rank_pairs(std::vector<SourcePair>& pairs, const ClusterStatistics& statistics, bool all) {
+void rank_pairs(std::vector<SourcePair>& pairs, const ClusterStatistics& statistics,
+                const DistinctGenes& distinct, bool all) {
     BestGeneSearch search(statistics, pairs.front().query);
     for (std::size_t at = 0; at < pairs.size(); ++at) {
-        pairs[at].best = search.against(pairs[at].source1, pairs[at].source2);
-        if (!all && pairs[at].best.log_adjusted_p == 0)
-            pairs.resize(at + 1);  // No later pair can beat p = 1.
+        SourcePair& pair = pairs[at];
+        const auto among =
+            std::min(std::span(distinct.against[pair.source1]), std::span(distinct.against[pair.source2]),
+                     [](auto one, auto other) { return one.size() < other.size(); });
+        pair.best = search.against(pair.source1, pair.source2,
+                                   among.first(pair.distinct_genes > 0 ? among.size() : 0));
+        if (!all && pair.best.log_adjusted_p == 0) pairs.resize(at + 1);  // No later pair can beat p = 1.
     }
     std::ranges::stable_sort(pairs, {}, [](const SourcePair& pair) {
         const double log_p = pair.best.log_adjusted_p;
@@ -101,18 +106,19 @@ DoubletClusters find_doublet_clusters(const ClusterStatistics& statistics, const
     const auto medians = median_totals(clusters, totals);
     const auto cells = static_cast<double>(std::reduce(statistics.sizes.begin(), statistics.sizes.end()));
 
-    const DistinctGeneCounter counter(statistics, options.fdr);
     const Range mine = comm.share(count);
+    DistinctGeneCounter counter(statistics, options.fdr, mine);
     std::vector<DoubletCluster> my_clusters(mine.size());
     std::vector<std::vector<SourcePair>> my_pairs(mine.size());
     PerThread<DistinctGeneCounter::Scratch> scratch;
     parallel_for(mine.size(), [&](std::size_t at) {
         const std::size_t query = mine.begin + at;
-        const auto counts = counter.count(query, scratch.local());
+        const DistinctGenes distinct = counter.count(query, scratch.local());
+        const Table<std::int32_t>& counts = distinct.counts;
         const auto of_pairs = counts_of_pairs(query, counts);
         auto& pairs = my_pairs[at] = pairs_up_to(options.all_pairs ? HUGE_VAL : std::ranges::min(of_pairs),
                                                  static_cast<std::int32_t>(query), counts, by_name, medians);
-        rank_pairs(pairs, statistics, options.all_pairs);
+        rank_pairs(pairs, statistics, distinct, options.all_pairs);
         pairs.shrink_to_fit();
         my_clusters[at] = {
             pairs[0], median(of_pairs), static_cast<double>(statistics.sizes[query]) / cells, {}};

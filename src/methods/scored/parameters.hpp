@@ -51,13 +51,14 @@ struct Parameters {
 
     // Training.
 
-    /// Synthetic doublets of a round: as many as cells, from this number up to twice it.
+    /// Synthetic doublets of a round; twice as many changed nothing. Few cells have few distinct pairs.
     std::size_t doublets = 4000;
+    std::size_t most_doublets_per_cell = 10;
     /// Steps of training. Longer training learns single cells, and shorter training misses fine structure. So
-    /// there are `steps_per_cell`, from this number up to the next.
-    std::size_t least_steps = 600;
-    std::size_t most_steps = 1000;
-    double steps_per_cell = 0.6;
+    /// there are `steps_per_cell`, from this number up to the next, and never more steps than cells.
+    std::size_t least_steps = 300;
+    std::size_t most_steps = 500;
+    double steps_per_cell = 0.3;
     /// Noise on the inputs, which also keeps single cells from being learnt.
     double input_noise = 0.16;
     /// The first component's spread as an input; the other inputs have a spread of one.

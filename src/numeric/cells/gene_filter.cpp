@@ -57,12 +57,14 @@ CellView GeneFilter::apply(const PackedCells& cells, std::size_t cell, CellScrat
     };
     if (cells.is_packed()) {
         const auto entries = cells.packed(cell);
-        for_each_kept(entries.size(), [&](std::size_t at) { return is_kept_[entries[at].gene]; },
-                      [&](std::size_t at) { keep(entries[at].gene, entries[at].count); });
+        for_each_kept(
+            entries.size(), [&](std::size_t at) { return is_kept_[entries[at].gene]; },
+            [&](std::size_t at) { keep(entries[at].gene, entries[at].count); });
     } else {
         const CellView entries = cells.plain()[cell];
-        for_each_kept(entries.size(), [&](std::size_t at) { return is_kept_[entries.genes[at]]; },
-                      [&](std::size_t at) { keep(entries.genes[at], entries.values[at]); });
+        for_each_kept(
+            entries.size(), [&](std::size_t at) { return is_kept_[entries.genes[at]]; },
+            [&](std::size_t at) { keep(entries.genes[at], entries.values[at]); });
     }
     return {{genes, kept}, {values, kept}};
 }

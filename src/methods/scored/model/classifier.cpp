@@ -30,7 +30,7 @@ double trust_in_gain(const Table<float>& cells, const Table<float>& doublets) {
 }
 
 Classifier::Classifier(const Comm& comm, States states, const Examples& cells, const Examples& doublets,
-                       Inputs inputs, std::uint64_t seed, const Classifier* earlier)
+                       Inputs inputs, std::uint64_t seed)
     : states_(std::move(states)),
       scale_(cells.evidence, doublets.evidence, inputs),
       spreads_(spreads_of(doublets.evidence)) {
@@ -38,10 +38,9 @@ Classifier::Classifier(const Comm& comm, States states, const Examples& cells, c
     const Table<float> doublet_inputs = scale_.inputs(doublets.evidence);
     networks_ =
         shared_rows(comm, fold_count, network_size(), [&](std::size_t fold, std::span<float> network) {
-            if (earlier != nullptr) std::ranges::copy(earlier->networks_.row(fold), network.begin());
             train_network({cell_inputs, outside_fold(cells, fold)},
                           {doublet_inputs, outside_fold(doublets, fold)}, Rng(seed, "network", fold),
-                          earlier != nullptr ? Start::trained : Start::afresh, network);
+                          network);
         });
 }
 

@@ -22,10 +22,9 @@ public:
         std::span<const float> weights;
     };
 
-    /// Trains a network for each fold, on the other folds. The examples' evidence is complete. The
-    /// networks go on from those of `earlier`, if there is one. Collective.
+    /// Trains a network for each fold, on the other folds. The examples' evidence is complete. Collective.
     Classifier(const Comm& comm, States states, const Examples& cells, const Examples& doublets,
-               Inputs inputs, std::uint64_t seed, const Classifier* earlier);
+               Inputs inputs, std::uint64_t seed);
 
     /// Adds the gain from a second state to the scores, as far as the gain tells these doublets from the
     /// cells.

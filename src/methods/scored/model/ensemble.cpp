@@ -106,16 +106,9 @@ Ensemble train_ensemble(const TrainingData& data, const Expectations& expected, 
     const PriorRule rule{.most_prior = distinct_types ? parameters.most_rate : expected.rate};
     Estimates& estimates = look.estimates;
     std::size_t number = 0;
-    std::optional<Classifier> latest;
     const auto train = [&] {
-        Round round =
-            train_round(data,
-                        {estimates.weights, estimates.yields, Inputs::all, distinct_types,
-                         latest && number >= static_cast<std::size_t>(knob("FROM", 99)) ? &*latest : nullptr},
-                        number + 1, options.seed);
-        ++number;
-        latest = round.classifier;
-        return round;
+        return train_round(data, {estimates.weights, estimates.yields, Inputs::all, distinct_types}, ++number,
+                           options.seed);
     };
 
     MeanScores guide;

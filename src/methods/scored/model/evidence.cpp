@@ -28,7 +28,7 @@ Embedding::Embedding(const Shard& counts, std::span<const double> totals, const 
       row_length_(row_length(genes.size())),
       loadings_(components + 1, genes.size()) {
     const PrincipalAxes axes = CellSpace({counts, totals, depth_}, cells, genes.ids(),
-                                         {.components = components, .iterations = getenv("AXIT") ? atoi(getenv("AXIT")) : axis_iterations})
+                                         {.components = components, .iterations = axis_iterations})
                                    .axes;
     centre_ = axes.centre;
     std::vector<float> weights(row_length_);

@@ -5,8 +5,6 @@
 #include <numbers>
 #include <numeric>
 
-
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "methods/scored/model/levels.cpp"
 #include <hwy/foreach_target.h>
@@ -78,7 +76,8 @@ float round_weights(std::span<const float> weights, std::int16_t* __restrict ste
     const float length = std::min(0x1p31F / (most_level * root) - root, 32000.0F);
     std::array<float, row_length(1)> parts{};
     for (std::size_t first = 0; first < weights.size(); first += parts.size()) {
-        for (std::size_t at = 0; at < parts.size(); ++at) parts[at] += weights[first + at] * weights[first + at];
+        for (std::size_t at = 0; at < parts.size(); ++at)
+            parts[at] += weights[first + at] * weights[first + at];
     }
     const float squares = std::accumulate(parts.begin(), parts.end(), 0.0F);
     const float scale = length / (std::sqrt(squares) + 1e-10F);

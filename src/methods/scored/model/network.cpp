@@ -147,7 +147,7 @@ HWY_EXPORT(adam_update);
 
 namespace {
 
-constexpr double learning_rate = 0.01;
+constexpr double learning_rate = 0.02;
 constexpr double weight_decay = 0.05;
 constexpr std::size_t noise_starts = 4096;
 
@@ -161,10 +161,6 @@ const std::vector<float>& noise_table() {
     return table;
 }
 
-double knob_decay() {
-    static const double value = knob("WDECAY", 1);
-    return value;
-}
 void copy_hidden_weights(std::span<const float> network, Table<float>& weights) {
     std::copy_n(network.begin(), output_at, weights.values().begin());
 }
@@ -208,23 +204,15 @@ std::size_t network_size() {
     return padded_columns(bias_at + 1);
 }
 
-void train_network(const Examples& singlets, const Examples& doublets, Rng rng, Start start,
-                   std::span<float> network) {
-    const auto cells = static_cast<double>(singlets.inputs.rows());
-    auto steps =
-        std::clamp(static_cast<std::size_t>(parameters.steps_per_cell * cells),
-                   std::min(parameters.least_steps, static_cast<std::size_t>(knob("SPC", 1000) * cells)),
-                   parameters.most_steps);
-    steps = static_cast<std::size_t>(static_cast<double>(steps) *
-                                     (start == Start::trained ? knob("WARM", 1) : knob("COLD", 1)));
-    const double top_rate = learning_rate * (start == Start::trained ? knob("WRATE", 1) : knob("CRATE", 1));
-    const auto shrink = static_cast<float>(knob("SHRINK", 1)),
-               perturb = static_cast<float>(knob("PERTURB", 0));
+void train_network(const Examples& singlets, const Examples& doublets, Rng rng, std::span<float> network) {
+    const std::size_t cells = singlets.inputs.rows();
+    const std::size_t steps =
+        std::clamp(static_cast<std::size_t>(parameters.steps_per_cell * static_cast<double>(cells)),
+                   std::min(parameters.least_steps, cells), parameters.most_steps);
     for (std::size_t at = 0; at < bias_at; ++at) {
         const auto fan_in = static_cast<double>(at < output_at ? evidence_columns : hidden_units);
         const bool is_zero = at < output_at && at / hidden_units >= constant_column;
-        const float fresh = is_zero ? 0 : static_cast<float>((2 * rng.uniform() - 1) * std::sqrt(3 / fan_in));
-        network[at] = start == Start::afresh ? fresh : shrink * network[at] + perturb * fresh;
+        network[at] = is_zero ? 0 : static_cast<float>((2 * rng.uniform() - 1) * std::sqrt(3 / fan_in));
     }
     const WeightedSampler singlet_rows(singlets.weights, 8 * singlets.weights.size());
     const WeightedSampler doublet_rows(doublets.weights, 8 * doublets.weights.size());
@@ -261,8 +249,8 @@ void train_network(const Examples& singlets, const Examples& doublets, Rng rng, 
         multiply_transposed(batch, hidden, std::span(gradient).first(output_at));
 
         const double left = 1 - static_cast<double>(step) / static_cast<double>(steps);
-        const AdamStep adam{static_cast<float>(top_rate * std::min(1.0, 2 * left)),
-                            static_cast<float>(weight_decay * (start == Start::trained ? knob_decay() : 1)),
+        const AdamStep adam{static_cast<float>(learning_rate * std::min(1.0, 2 * left)),
+                            static_cast<float>(weight_decay),
                             static_cast<float>(1 / (1 - (mean_start *= 0.9))),
                             static_cast<float>(1 / (1 - (square_start *= 0.99)))};
         HWY_DYNAMIC_DISPATCH(adam_update)(network, gradient.data(), means.data(), squares.data(), adam);

@@ -32,20 +32,8 @@ struct Examples {
 /// A network has one hidden layer; this many numbers hold it.
 [[nodiscard]] std::size_t network_size();
 
-enum class Start : std::uint8_t {
-    afresh,
-    /// From a network that has learnt much the same, and so needs fewer steps.
-    trained
-};
-
-inline double knob(const char* name, double usual) {
-    const char* text = getenv(name);
-    return text ? atof(text) : usual;
-}
-
 /// Teaches a network to tell the two apart, by Adam on balanced batches with noise added to the inputs.
-void train_network(const Examples& singlets, const Examples& doublets, Rng rng, Start start,
-                   std::span<float> network);
+void train_network(const Examples& singlets, const Examples& doublets, Rng rng, std::span<float> network);
 
 /// The log of how much likelier each row of `inputs` is among doublets than among singlets.
 [[nodiscard]] std::vector<float> log_ratios(std::span<const float> network, const Table<float>& inputs);

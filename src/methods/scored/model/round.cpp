@@ -45,9 +45,8 @@ Round train_round(const TrainingData& data, const RoundPlan& plan, std::size_t n
     Rng rng(seed, "round", number);
     const std::size_t size = data.sample.size();
     const Folds cell_folds = deal_folds(size, rng);
-    const std::size_t least = std::min<std::size_t>(std::lround(knob("DMIN",4000)), static_cast<std::size_t>(knob("DPC", 1000)) * size);
     auto recipes = draw_recipes(data.sample.droplets.totals, plan.weights, cell_folds, plan.yields,
-                                std::clamp<std::size_t>(size, least, std::lround(knob("DMAX",8000))), rng);
+                                std::min(parameters.doublets, parameters.most_doublets_per_cell * size), rng);
     if (data.one_depth) make_uneven(recipes);
     Folds doublet_folds;
     std::vector<float> doublet_weights;
@@ -60,7 +59,7 @@ Round train_round(const TrainingData& data, const RoundPlan& plan, std::size_t n
     auto [cells, doublets] = deconvolve(data, states, cell_folds, recipes, doublet_folds);
 
     Classifier classifier(comm, std::move(states), {cells, cell_folds, plan.weights},
-                          {doublets, doublet_folds, doublet_weights}, plan.inputs, rng.next(), plan.earlier);
+                          {doublets, doublet_folds, doublet_weights}, plan.inputs, rng.next());
     if (plan.rewards_mixtures) classifier.reward_mixtures(cells, doublets);
     // With no weights yet, the networks have learnt real doublets as singlets, so none scores what it has
     // seen.

@@ -36,8 +36,6 @@ struct RoundPlan {
     YieldWeights yields{};
     Inputs inputs = Inputs::all;
     bool rewards_mixtures = false;
-    /// Whose networks are trained further, or null.
-    const Classifier* earlier = nullptr;
 };
 
 struct Scored {

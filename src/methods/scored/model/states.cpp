@@ -72,6 +72,7 @@ States::States(const Comm& comm, const Described& cells, const Folds& folds,
                std::span<const std::int32_t> state_of, std::size_t count, std::size_t genes)
     : count_(count),
       profiles_(fold_count),
+      reciprocals_(fold_count),
       log_profiles_(fold_count),
       log_cells_(padded_columns(count), never),
       log_pair_sizes_(count, count) {
@@ -88,7 +89,9 @@ States::States(const Comm& comm, const Described& cells, const Folds& folds,
     }
     const std::size_t length = row_length(genes);
     const Table<float> sums =
-        shared_rows(comm, count, fold_count * length, [&](std::size_t state, std::span<float> of_folds) { for (const std::uint32_t cell : members[state]) add_levels(cells.damped.row(cell), &of_folds[folds[cell] * length]);
+        shared_rows(comm, count, fold_count * length, [&](std::size_t state, std::span<float> of_folds) {
+            for (const std::uint32_t cell : members[state])
+                add_levels(cells.damped.row(cell), &of_folds[folds[cell] * length]);
         });
     parallel_for(fold_count, [&](std::size_t fold) {
         Table<float>& profiles = profiles_[fold] = Table<float>(count, length);
@@ -99,6 +102,7 @@ States::States(const Comm& comm, const Described& cells, const Folds& folds,
         }
         // The mean profile takes the same from every state's likelihood, and leaves small weights.
         const auto mean = make_profiles(profiles, genes);
+        for (float& share : (reciprocals_[fold] = profiles).values()) share = 1 / share;
         log_profiles_[fold] = GeneWeights(count, genes);
         std::vector<float> logs(length);
         for (std::size_t state = 0; state < count; ++state) {
@@ -131,8 +135,8 @@ void States::set_mixture(std::size_t fold, std::size_t first, std::size_t second
     const Table<float>& profiles = profiles_[fold];
     std::array<float, row_length(parameters.genes)> room;
     const auto logs = std::span(room).first(profiles.columns());
-    std::ranges::transform(profiles.row(second), profiles.row(first), logs.begin(),
-                           [](float other, float own) { return other / own - 1; });
+    std::ranges::transform(profiles.row(second), reciprocals_[fold].row(first), logs.begin(),
+                           [](float other, float per_own) { return other * per_own - 1; });
     scaled_log1p(logs, share, logs);
     ratios.set(row, logs);
 }
@@ -165,7 +169,8 @@ std::vector<States::Mixture> States::best_mixtures(std::span<const Damped* const
             set_mixture(fold, first, other_state(first, place), larger_shares[row], larger, row);
         Table<float> more(open.size(), larger_shares.size());
         larger.multiply(select_items(droplets, open), more);
-        for (std::size_t at = 0; at < open.size(); ++at) offer(open[at], place, std::ranges::max(more.row(at)));
+        for (std::size_t at = 0; at < open.size(); ++at)
+            offer(open[at], place, std::ranges::max(more.row(at)));
     }
     return best;
 }

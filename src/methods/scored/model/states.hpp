@@ -29,19 +29,20 @@ public:
 
 private:
     /// Sets a row of `ratios` to each gene's log ratio of the mixture to state `first`.
-    void set_mixture(std::size_t fold, std::size_t first, std::size_t second, float share, GeneWeights& ratios,
-                     std::size_t row) const;
+    void set_mixture(std::size_t fold, std::size_t first, std::size_t second, float share,
+                     GeneWeights& ratios, std::size_t row) const;
     struct Mixture {
         float gain = 0;
         std::size_t second = 0;
     };
     /// Of droplets that have one fold and one best single state.
-    [[nodiscard]] std::vector<Mixture> best_mixtures(std::span<const Damped* const> droplets, std::size_t fold,
-                                                     std::size_t first) const;
+    [[nodiscard]] std::vector<Mixture> best_mixtures(std::span<const Damped* const> droplets,
+                                                     std::size_t fold, std::size_t first) const;
 
     std::size_t count_;
     /// For each fold: states by genes.
     std::vector<Table<float>> profiles_;
+    std::vector<Table<float>> reciprocals_;
     std::vector<GeneWeights> log_profiles_;
     /// Minus infinity for empty states and the padding.
     std::vector<float> log_cells_;

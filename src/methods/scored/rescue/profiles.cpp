@@ -33,7 +33,7 @@ HWY_INLINE hn::Vec<Floats> sum_terms(const std::uint32_t* shares, const GeneId* 
     if constexpr (Vectors == 1) {
         const std::size_t pair = first * lanes % pairs;
         const auto words = hn::Load(Words(), shares + genes[first * lanes / pairs] * pairs + pair);
-const auto even = hn::BitCast(tag, hn::ShiftLeft<16>(words));
+        const auto even = hn::BitCast(tag, hn::ShiftLeft<16>(words));
         const auto odd = hn::BitCast(tag, hn::And(words, hn::Set(Words(), 0xffff0000U)));
         return hn::MulAdd(even, hn::LoadU(tag, molecules + pair),
                           hn::Mul(odd, hn::LoadU(tag, molecules + pairs + pair)));
@@ -86,7 +86,8 @@ std::size_t find_deviances(std::size_t size, GeneId* genes, float* counts, float
             // The deviance is under this bound, which most genes fail.
             const auto excess = hn::ZeroIfNegative(hn::Sub(count, usual));
             std::uint8_t bits[8] = {};
-            hn::StoreMaskBits(tag, hn::Gt(hn::Mul(excess, excess), hn::Mul(usual, hn::Set(tag, least_deviance))), bits);
+            hn::StoreMaskBits(
+                tag, hn::Gt(hn::Mul(excess, excess), hn::Mul(usual, hn::Set(tag, least_deviance))), bits);
             passing |= (std::uint64_t{bits[0]} | std::uint64_t{bits[1]} << 8U) << (at - first);
         }
         for (; passing != 0; passing &= passing - 1, ++found) {

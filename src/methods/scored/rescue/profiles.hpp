@@ -20,8 +20,9 @@ public:
     [[nodiscard]] std::size_t genes() const { return shares_.rows(); }
 
     /// Once for each gene and state.
-void set(GeneId gene, std::size_t state, float share) {
-        shares_(gene, state / 2) |= (std::bit_cast<std::uint32_t>(share) + 0x8000U) >> 16U << (state % 2 * 16);
+    void set(GeneId gene, std::size_t state, float share) {
+        shares_(gene, state / 2) |=
+            (std::bit_cast<std::uint32_t>(share) + 0x8000U) >> 16U << (state % 2 * 16);
     }
 
     /// The counts of `genes` that are expected among so many molecules of each state. `counts` is padded.
@@ -29,7 +30,7 @@ void set(GeneId gene, std::size_t state, float share) {
 
 private:
     /// Each word has the upper halves of two floats.
-Table<std::uint32_t> shares_;
+    Table<std::uint32_t> shares_;
 };
 
 struct SurplusGene {
