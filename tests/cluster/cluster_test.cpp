@@ -39,6 +39,22 @@ TEST(ClustersOnRanks, RecoverPlantedTypesAndTheirMarkersFromFewLandmarks) {
     }
 }
 
+TEST(ClusterStatistics, AreTheSameOfPackedCells) {
+    Rng rng(3, "test");
+    auto counts = test::random_counts(rng, 30, 40, 0.5);
+    for (float& count : counts.values()) count *= count;
+    const SparseCells all = test::to_sparse(counts);
+    Labels clusters{{"a", "b"}, std::vector<std::int32_t>(30)};
+    std::fill_n(clusters.codes.begin(), 12, 1);
+    const auto totals = cell_totals(all);
+    const auto plain = cluster_statistics(Shard({}, all), totals, clusters);
+    test::for_each_instruction_set([&] {
+        const auto packed = cluster_statistics(Shard({}, packed_copy(all)), totals, clusters);
+        EXPECT_EQ(std::tie(packed.means, packed.variances, packed.detected, packed.abundances),
+                  std::tie(plain.means, plain.variances, plain.detected, plain.abundances));
+    });
+}
+
 TEST(ClusterStatisticsOnRanks, MatchTheTextbookFormulas) {
     Rng rng(2, "test");
     auto counts = test::random_counts(rng, 40, 7, 0.9);

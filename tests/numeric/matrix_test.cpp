@@ -10,7 +10,8 @@ using testing::ElementsAre;
 TEST(SparseCells, OperationsMatchThoseOnTheDenseMatrix) {
     for (std::uint64_t seed = 0; seed < 10; ++seed) {
         Rng rng(seed, "test");
-        const auto dense = test::random_counts(rng, 1 + rng.below(300), 1 + rng.below(90), rng.uniform());
+        const auto dense = test::random_counts(rng, 1 + rng.below(300), 1 + rng.below(900),
+                                               0.5 / static_cast<double>(1 + 3 * seed));
         const SparseCells sparse = test::to_sparse(dense);
         EXPECT_EQ(transposed(sparse), test::to_sparse(transposed(dense)));
 

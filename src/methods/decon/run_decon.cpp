@@ -16,7 +16,7 @@ constexpr std::size_t most_synthetic_pairs = 100'000'000;
 /// The pairs grow with the square of the references. Beyond this many, replicates share draws of a set...
 constexpr std::size_t usual_synthetic_pairs = 200'000;
 /// ...of which there are at least this many.
-constexpr std::size_t least_draws = 3;
+constexpr std::size_t least_draws = 2;
 
 Merge each_on_its_own(std::size_t clusters, std::span<const std::int32_t> left_out) {
     Merge merge;

@@ -28,6 +28,21 @@ const Buffer<float>& BestGeneSearch::signed_tests(std::size_t source) {
     return tests;
 }
 
+double BestGeneSearch::joint_log_p(std::size_t source1, std::size_t source2, GeneId gene) const {
+    const WelchTest first(statistics_, query_, source1);
+    const WelchTest second(statistics_, query_, source2);
+    if (first.difference(gene) * second.difference(gene) <= 0) return 0;
+    return std::max(log_t_test_p(first.statistic(gene)), log_t_test_p(second.statistic(gene)));
+}
+
+bool BestGeneSearch::falls_short(std::size_t source1, std::size_t source2, double log_adjusted_p) const {
+    if (std::min(statistics_.sizes[source1], statistics_.sizes[source2]) < 2) return true;
+    const double log_genes = std::log(static_cast<double>(statistics_.means.columns()));
+    return std::ranges::any_of(best_before_, [&](GeneId gene) {
+        return joint_log_p(source1, source2, gene) + log_genes < log_adjusted_p;
+    });
+}
+
 void BestGeneSearch::find_weaker(std::size_t source1, std::size_t source2, std::span<const GeneId> among) {
     const auto weaker = [](float first, float second) {
         return std::max(std::min(first, second), -std::max(first, second));
@@ -50,17 +65,13 @@ BestGene BestGeneSearch::against(std::size_t source1, std::size_t source2, std::
         return {0, std::numeric_limits<double>::quiet_NaN()};
     find_weaker(source1, source2, among);
     const auto gene_at = [&](std::size_t at) { return among.empty() ? static_cast<GeneId>(at) : among[at]; };
-    const auto joint_log_p = [&](GeneId gene) {
-        return std::max(log_t_test_p(WelchTest(statistics_, query_, source1).statistic(gene)),
-                        log_t_test_p(WelchTest(statistics_, query_, source2).statistic(gene)));
-    };
     const std::size_t promising = index_of_max(weaker_);
     if (weaker_[promising] <= 0) return {0, 0};
 
     // Adjusting multiplies a p-value by the number of genes over its rank. So one that lowers the result is
     // under this ceiling, if `most` genes can be.
     const double log_genes = std::log(static_cast<double>(statistics_.means.columns()));
-    const double least_log_p = joint_log_p(gene_at(promising));
+    const double least_log_p = joint_log_p(source1, source2, gene_at(promising));
     double ceiling = 0;
     float floor = 0;
     for (std::size_t most = weaker_.size(), before = SIZE_MAX; most + most / 8 < before;) {
@@ -72,7 +83,7 @@ BestGene BestGeneSearch::against(std::size_t source1, std::size_t source2, std::
     std::vector<std::pair<double, GeneId>> contenders;
     for (std::size_t at = 0; at < weaker_.size(); ++at) {
         if (weaker_[at] <= floor && at != promising) continue;
-        const double log_p = at == promising ? least_log_p : joint_log_p(gene_at(at));
+        const double log_p = at == promising ? least_log_p : joint_log_p(source1, source2, gene_at(at));
         if (log_p <= ceiling) contenders.emplace_back(log_p, gene_at(at));
     }
     std::ranges::sort(contenders);
@@ -81,6 +92,8 @@ BestGene BestGeneSearch::against(std::size_t source1, std::size_t source2, std::
         best.log_adjusted_p = std::min(best.log_adjusted_p, contenders[rank - 1].first + log_genes -
                                                                 std::log(static_cast<double>(rank)));
     }
+    std::erase(best_before_, best.gene);
+    best_before_.insert(best_before_.begin(), best.gene);
     return best;
 }
 

@@ -21,7 +21,13 @@ public:
     /// the ascending discoveries against one of them; else it is empty.
     [[nodiscard]] BestGene against(std::size_t source1, std::size_t source2, std::span<const GeneId> among);
 
+    /// Whether a gene that was best before shows, without a search, that the sources' result is under this.
+    [[nodiscard]] bool falls_short(std::size_t source1, std::size_t source2, double log_adjusted_p) const;
+
 private:
+    /// Zero where the differences disagree.
+    [[nodiscard]] double joint_log_p(std::size_t source1, std::size_t source2, GeneId gene) const;
+
     /// Each gene's squared t against the source, with the sign of the difference; made when first needed.
     const Buffer<float>& signed_tests(std::size_t source);
 
@@ -32,6 +38,8 @@ private:
     std::size_t query_;
     std::vector<Buffer<float>> signed_tests_;
     Buffer<float> weaker_;
+    /// The latest first.
+    std::vector<GeneId> best_before_;
 };
 
 }  // namespace untwin

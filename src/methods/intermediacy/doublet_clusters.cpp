@@ -52,15 +52,20 @@ std::vector<SourcePair> pairs_up_to(double most, std::int32_t query, const Table
 void rank_pairs(std::vector<SourcePair>& pairs, const ClusterStatistics& statistics,
                 const DistinctGenes& distinct, bool all) {
     BestGeneSearch search(statistics, pairs.front().query);
-    for (std::size_t at = 0; at < pairs.size(); ++at) {
-        SourcePair& pair = pairs[at];
+    std::vector<SourcePair> searched;
+    double highest = -HUGE_VAL;
+    for (SourcePair pair : pairs) {
+        if (!all && highest == 0) break;  // No later pair can beat p = 1.
+        if (!all && !searched.empty() && search.falls_short(pair.source1, pair.source2, highest)) continue;
         const auto among =
             std::min(std::span(distinct.against[pair.source1]), std::span(distinct.against[pair.source2]),
                      [](auto one, auto other) { return one.size() < other.size(); });
         pair.best = search.against(pair.source1, pair.source2,
                                    among.first(pair.distinct_genes > 0 ? among.size() : 0));
-        if (!all && pair.best.log_adjusted_p == 0) pairs.resize(at + 1);  // No later pair can beat p = 1.
+        highest = std::fmax(highest, pair.best.log_adjusted_p);
+        searched.push_back(pair);
     }
+    pairs = std::move(searched);
     std::ranges::stable_sort(pairs, {}, [](const SourcePair& pair) {
         const double log_p = pair.best.log_adjusted_p;
         return std::tuple(pair.distinct_genes, std::isnan(log_p), std::isnan(log_p) ? 0 : -log_p);

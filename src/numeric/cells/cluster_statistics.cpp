@@ -11,7 +11,7 @@ namespace untwin {
 namespace {
 
 enum Term : std::size_t { value_term, square_term, detected_term, abundance_term, term_count };
-using Terms = std::array<std::int64_t, term_count>;
+using Terms = FourTerms;
 /// Bounds the table of sums; more clusters are taken in several slabs.
 constexpr std::size_t most_sums = std::size_t{2} << 20U;
 
@@ -69,10 +69,17 @@ void add_counts(const PackedCells& cells, CellId cell, double total, const TermM
                 std::int64_t* row) {
     // Nearly all counts are small, so a cell needs few logarithms.
     constexpr std::uint32_t small = 24;
-    std::array<Terms, small> terms_of;
+    alignas(sizeof(Terms)) std::array<Terms, small> terms_of{};
     for (std::size_t count = 1; count < small; ++count)
         terms_of[count] = maker.of_count(std::min(static_cast<double>(count), total), total);
-    cells.for_each(cell, [&](GeneId gene, auto count) {
+    if (cells.is_packed()) {
+        std::vector<GeneCount> large;
+        add_terms_of_counts(cells.packed(cell), terms_of, row, large);
+        for (const auto [gene, count] : large)
+            add_terms(maker.of_count(count, total), row + gene * term_count);
+        return;
+    }
+    cells.for_each(cell, [&](GeneId gene, float count) {
         if (count < small && count == static_cast<std::uint16_t>(count)) [[likely]] {
             add_terms(terms_of[static_cast<std::uint16_t>(count)], row + gene * term_count);
         } else {

@@ -13,7 +13,8 @@ public:
     /// `chosen` ascend.
     GeneFilter(std::size_t gene_count, std::span<const GeneId> chosen);
 
-    [[nodiscard]] std::size_t count(const PackedCells& cells, std::size_t cell) const;
+    /// The number of kept entries. It leaves them in `scratch`, as the cells hold them.
+    [[nodiscard]] std::size_t count(const PackedCells& cells, std::size_t cell, CellScratch& scratch) const;
 
     /// The cell's kept entries, in their order. They lie at the front of `scratch`.
     CellView apply(const PackedCells& cells, std::size_t cell, CellScratch& scratch) const;
@@ -21,6 +22,8 @@ public:
 private:
     std::vector<GeneId> numbers_;
     std::vector<std::uint8_t> is_kept_;
+    /// The same as bits, and a vector's worth of words beyond.
+    std::vector<std::uint32_t> bits_;
 };
 
 /// The cells `chosen`, with only the ascending `genes`, numbered from zero.

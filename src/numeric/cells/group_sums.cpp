@@ -7,7 +7,46 @@
 #include "base/parallel.hpp"
 #include "numeric/cells/labels.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "numeric/cells/group_sums.cpp"
+#include <hwy/foreach_target.h>
+// The order matters to Highway.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace untwin::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+void add_listed_terms(std::span<const GeneCount> entries, std::span<const FourTerms> terms_of,
+                      std::int64_t* row, std::vector<GeneCount>& others) {
+    const hn::CappedTag<std::int64_t, 4> tag;
+    for (const GeneCount& entry : entries) {
+        if (entry.count >= terms_of.size()) [[unlikely]] {
+            others.push_back(entry);
+            continue;
+        }
+        const std::int64_t* terms = terms_of[entry.count].data();
+        std::int64_t* sums = row + 4 * std::size_t{entry.gene};
+        for (std::size_t at = 0; at < 4; at += hn::Lanes(tag))
+            hn::StoreU(hn::Add(hn::LoadU(tag, sums + at), hn::LoadU(tag, terms + at)), tag, sums + at);
+    }
+}
+
+}  // namespace
+}  // namespace untwin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace untwin {
+
+HWY_EXPORT(add_listed_terms);
+
+void add_terms_of_counts(std::span<const GeneCount> entries, std::span<const FourTerms> terms_of,
+                         std::int64_t* row, std::vector<GeneCount>& others) {
+    HWY_DYNAMIC_DISPATCH(add_listed_terms)(entries, terms_of, row, others);
+}
 
 void add_by_group(std::span<const std::int32_t> rows, Table<std::int64_t>& sums,
                   const std::function<void(CellId, std::int64_t* row)>& add) {
@@ -42,3 +81,4 @@ double fixed_point_scale(double largest, std::size_t count) {
 }
 
 }  // namespace untwin
+#endif

@@ -21,8 +21,9 @@ ModelGenes::ModelGenes(const Shard& counts, std::span<const double> totals, std:
       filter_(counts.gene_count(), ids_) {
     const auto surveyed = evenly_spaced(cells, parameters.axis_cells);
     std::int64_t entries = 0;
+    CellScratch scratch;
     for (const CellId cell : counts.local_indices(surveyed))
-        entries += static_cast<std::int64_t>(filter_.count(counts.cells(), cell));
+        entries += static_cast<std::int64_t>(filter_.count(counts.cells(), cell, scratch));
     entries_per_cell_ +=
         static_cast<double>(counts.comm().sum(entries)) / static_cast<double>(surveyed.size());
 }
