@@ -7,6 +7,7 @@
 
 #include "base/process/child.hpp"
 #include "cli/command.hpp"
+#include "io/atlas.hpp"
 #include "run/needs.hpp"
 #include "run/run_call.hpp"
 
@@ -71,6 +72,8 @@ public:
         }
         comm.on_root([&] {
             if (!ReadsValues) input = survey_input(path, options.reading(), options.min_counts.has_value());
+            if (ReadsValues && io::reads_in_parts(input.capture))
+                input.values.are_small = survey_input(path, options.reading()).values.are_small;
             print(forecast_call(input.capture, input.values, CallOptions(given, file_opener(input.capture))),
                   shown);
         });

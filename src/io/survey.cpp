@@ -1,8 +1,10 @@
 #include "io/survey.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "data/features.hpp"
+#include "io/atlas.hpp"
 #include "io/formats/folders.hpp"
 #include "io/formats/formats.hpp"
 #include "io/formats/tables/dense_text.hpp"
@@ -36,13 +38,29 @@ ValueCounts count_values(const io::Located& input, const ReadOptions& options, i
     return counts;
 }
 
+/// By the first cells, where those can be read by themselves. A later count may be eight times as large.
+bool has_small_counts(const io::Located& input, const io::Source& source) {
+    if (!io::reads_in_parts(source.capture)) return false;
+    SparseCells cells;
+    input.naming_members([&] {
+        cells = source.read({0, std::min<std::size_t>(source.capture.barcodes.size(), 100)},
+                            io::LargeValues::rounded);
+    });
+    return source.capture.gene_names.size() <= UINT16_MAX && cells.nonzeros() >= 10'000 &&
+           std::ranges::all_of(cells.values, [](float value) {
+               return value >= 0 && value < 8192 && value == std::floor(value);
+           });
+}
+
 }  // namespace
 
 InputSurvey survey_input(const std::filesystem::path& path, const ReadOptions& options, bool with_totals) {
     const io::Located input = io::locate(path);
     io::Source source = open_any(input, options);
+    const bool are_small = has_small_counts(input, source);
     ValueCounts values{source.nonzeros};
     if (source.read && (with_totals || !source.nonzeros_exact)) values = count_values(input, options, source);
+    values.are_small = are_small;
     Capture& capture = source.capture;
     capture.path = path;
     capture.name = name_from_path(path);

@@ -15,6 +15,8 @@ struct ValueCounts {
     std::uint64_t nonzeros = 0;
     /// The sum of each cell's values, where asked for and the format allows; else empty.
     std::vector<double> totals = {};
+    /// Whether a look at some cells showed that all will most likely fit GeneCounts.
+    bool are_small = false;
 };
 
 struct InputSurvey {

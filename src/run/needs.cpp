@@ -4,8 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/call_sample.hpp"
 #include "analysis/input_checks.hpp"
-#include "analysis/many_captures.hpp"
+
 #include "base/parallel.hpp"
 #include "data/annotations/donors.hpp"
 #include "data/samples.hpp"
@@ -36,6 +37,8 @@ struct Workload {
     double barcodes = 0;
     double genes = 0;
     double values = 0;
+    /// For each of those as it is held.
+    double held_bytes = value_bytes;
     /// Of the matrix of --full, where that is held.
     double full_values = 0;
     std::vector<Part> parts = {};
@@ -91,20 +94,25 @@ std::vector<Part> parts_of(const Workload& work, const Labels& samples, const st
 /// The most that one of a capture's stages adds to the matrix, on a rank that holds `share` of the cells.
 double stage_bytes(const Workload& work, const Part& part, double share) {
     const double cells = part.cells;
-    const double sampled_values = std::min(part.values, 11e6);
-    const double embedding = 8 * megabyte + 4 * sampled_values + 400 * cells;
+    const double grouping_peaks = 400 * static_cast<double>(work.capture.others.names.size());
+    const double embedding = 8 * megabyte + 1.5 * std::min(part.values, 11e6) + 400 * cells;
     const double networks = 0.17 * megabyte * static_cast<double>(work.options.replicates);
-    const double droplets = std::min(12 + cells / 60, 26.0) * megabyte + value_bytes * sampled_values;
+    const double rows =
+        3 * std::min(work.genes, 1200.0) * (std::min(cells, 32'000.0) + std::min(cells, 4000.0));
+    const double droplets = 6 * megabyte + rows + 12 * std::min(part.values, 4e6);
     const double scoring = work.scores() ? networks + droplets + 500 * cells : 0;
-    const double cluster_tables = 58 * work.genes * part.clusters + 20 * std::pow(part.clusters, 3);
+    const double cluster_tables = 20 * megabyte * std::min(1.0, work.genes / 30'000) +
+                                  36 * work.genes * part.clusters + 20 * std::pow(part.clusters, 3);
     const double markers = part.clusters * static_cast<double>(work.options.markers_per_cluster);
     const double marker_values =
         part.values * (work.is_icgs() ? 1 : std::min(1.0, 0.8 * markers / work.genes));
     const double decon = share * (18 * marker_values + 12 * work.full_values) +
                          (300 + 8 * part.clusters) * cells + 290 * work.synthetic_pairs(part);
+    const double others = std::max({embedding, cluster_tables, decon});
+    const bool is_branched = captures_at_once(static_cast<std::size_t>(cells)) > 1;
     const bool is_copied = cells < work.barcodes;
-    return (is_copied ? share * value_bytes * part.values : 0) +
-           std::max({embedding, scoring, cluster_tables, decon});
+    return grouping_peaks + (is_copied ? share * value_bytes * part.values : 0) +
+           (is_branched ? scoring + others : std::max(scoring, others));
 }
 
 double reading_bytes(const Workload& work) {
@@ -112,7 +120,9 @@ double reading_bytes(const Workload& work) {
     // A list of entries that is not in the order of the cells has a run for each entry.
     const bool has_runs = capture.format == "mtx" || capture.format == "long-text";
     if (capture.by_gene) return (has_runs ? 23 : value_bytes) * work.values;
-    return capture.others.names.empty() ? 0 : value_bytes * work.values;
+    // Other inputs are read at once, and then packed a batch at a time.
+    const bool is_split = !io::reads_in_parts(capture) && !capture.others.names.empty();
+    return value_bytes * (is_split ? work.values : std::min(work.values, 4e6));
 }
 
 double peak_bytes(const Workload& work, double share) {
@@ -133,7 +143,7 @@ double peak_bytes(const Workload& work, double share) {
         (90 + 8 * most_clusters_in_one) * work.barcodes + (work.writes_matrix() ? value_bytes * values : 0);
     const double thread = megabyte + std::min(work.values / 6, 1.5 * megabyte);
     const double program = 23 * megabyte + thread * static_cast<double>(thread_count());
-    const double held = program + 160 * work.barcodes + 120 * work.genes + value_bytes * values;
+    const double held = program + 160 * work.barcodes + 120 * work.genes + work.held_bytes * values;
     const double beside_earlier = work.parts.size() > 1 ? results : 0;
     return margin * (held + std::max({streams ? 0 : share * reading_bytes(work), beside_earlier + stages,
                                       results + writing}));
@@ -141,13 +151,13 @@ double peak_bytes(const Workload& work, double share) {
 
 double core_seconds(const Workload& work) {
     const auto replicates = static_cast<double>(work.options.replicates);
-    double seconds = 0.1 + 6e-7 * work.barcodes + 6e-8 * work.values;
+    double seconds = 0.1 + 6e-7 * work.barcodes + 4e-8 * work.values;
     if (work.writes_matrix()) seconds += 1e-7 * work.values;
     for (const Part& part : work.parts) {
         // Models are fitted to samples of bounded size.
         const double sampled_cells = std::min(part.cells, 10'000.0);
         seconds += 0.05 + 4e-5 * sampled_cells;
-        if (work.scores()) seconds += 0.15 + 6e-5 * sampled_cells + (0.008 + 1e-6 * part.cells) * replicates;
+        if (work.scores()) seconds += 0.1 + 4e-5 * sampled_cells + (0.008 + 1e-6 * part.cells) * replicates;
         seconds += 2e-9 * work.genes * part.clusters * part.clusters +
                    5e-7 * replicates * work.synthetic_pairs(part);
     }
@@ -178,6 +188,7 @@ Forecast forecast_call(const Capture& capture, const ValueCounts& values, const 
     const std::size_t features = capture.gene_names.size() + capture.others.names.size();
     Workload work{capture, options, static_cast<double>(capture.barcodes.size()),
                   static_cast<double>(capture.gene_names.size()), static_cast<double>(values.nonzeros)};
+    if (values.are_small) work.held_bytes = sizeof(GeneCount);
     if (!options.full.empty() && !is_text_matrix(options.full.name))
         work.full_values = static_cast<double>(survey_input(options.full.name).values.nonzeros);
     work.parts =

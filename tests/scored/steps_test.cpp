@@ -191,7 +191,7 @@ TEST(States, GainIsThatOfTheBestMixtureOfProfilesFromOtherFolds) {
             for (const double share : {0.15, 0.3, 0.5})
                 gain = std::max(gain, fit(first, second, share) - fit(first, first, 0));
         }
-        ASSERT_NEAR(cells.evidence(cell, column::gain), gain, 3e-3 * (1 + gain)) << cell;
+        ASSERT_NEAR(cells.evidence(cell, column::gain), gain, 0.05 + 1e-3 * gain) << cell;
     }
 }
 

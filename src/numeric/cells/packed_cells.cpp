@@ -120,8 +120,14 @@ void CellPacker::append(const SparseCells& cells) {
         plain_.values.reserve(expected_);
         plain_.genes.resize(start + cells.nonzeros());
         plain_.values.resize(start + cells.nonzeros());
-        if (std::exchange(fits_, false)) HWY_DYNAMIC_DISPATCH(unpack_entries)
-        ({packed_.data(), start}, plain_.genes.data(), plain_.values.data());
+        // A slab at a time, so that no value is held twice.
+        constexpr std::size_t slab = std::size_t{1} << 20U;
+        for (std::size_t first = 0; fits_ && first < start; first += slab) {
+            const auto entries = std::span(packed_).subspan(first, std::min(slab, start - first));
+            HWY_DYNAMIC_DISPATCH(unpack_entries)(entries, &plain_.genes[first], &plain_.values[first]);
+            release_bulk(entries.data(), entries.size_bytes());
+        }
+        fits_ = false;
         packed_ = Buffer<GeneCount>();
         parallel_for(2, [&](std::size_t list) {
             if (list == 0) std::ranges::copy(cells.genes, plain_.genes.data() + start);

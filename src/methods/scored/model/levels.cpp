@@ -32,7 +32,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Shorts = hn::CappedTag<std::int16_t, 2 * column_multiple>;
 using Sums = hn::CappedTag<std::int32_t, column_multiple>;
 
-/// `factor` x log2(value), rounded, for a value from one on. The cubic errs by under 0.001.
+/// `factor` x log2(value), rounded, for a value from one on. The cubic errs by under 0.0015.
 HWY_INLINE std::int32_t rounded_log2(float value, float factor) {
     const auto bits = std::bit_cast<std::int32_t>(value);
     const auto mantissa = std::bit_cast<float>((bits & 0x7fffff) | 0x3f800000);
