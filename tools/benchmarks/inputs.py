@@ -38,7 +38,9 @@ def write_counts(path: Path, counts: Any, barcodes: list[str]) -> None:
     with h5py.File(path, "w") as file:
         group = file.create_group("matrix")
         for part in ("data", "indices"):
-            group.create_dataset(part, data=getattr(counts, part).astype("i4"), chunks=True, compression=4, shuffle=True)
+            group.create_dataset(
+                part, data=getattr(counts, part).astype("i4"), chunks=True, compression=4, shuffle=True
+            )
         group["indptr"], group["shape"] = counts.indptr.astype("i8"), np.array(counts.shape[::-1], "i4")
         group["barcodes"] = np.array(barcodes, "S")
         group["features/id"] = group["features/name"] = genes

@@ -11,7 +11,18 @@ import floors
 from atlas import Atlas
 from inputs import Inputs, read_counts
 from release import FIRST_RELEASE, built
-from timing import Argument, Layout, Timing, busy_cores, run, time_in_turns, time_once, time_scrublet, time_untwin, time_warm
+from timing import (
+    Argument,
+    Layout,
+    Timing,
+    busy_cores,
+    run,
+    time_in_turns,
+    time_once,
+    time_scrublet,
+    time_untwin,
+    time_warm,
+)
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 DECON: list[Argument] = ["--method", "doubletdecon", "--no-report"]
@@ -81,7 +92,9 @@ class Benchmark:
 
     def release(self) -> None:
         sizes = ((3_000, 15), (10_000, 15), (100_000, 5))
-        self.beside_first_release({f"{cells:,} deep cells": (["call", self.inputs.deep(cells)], runs) for cells, runs in sizes})
+        self.beside_first_release(
+            {f"{cells:,} deep cells": (["call", self.inputs.deep(cells)], runs) for cells, runs in sizes}
+        )
 
     def cohort(self) -> None:
         self.beside_first_release({"A cohort of 100 deep captures": (["cohort", self.inputs.cohort(100)], 1)})
