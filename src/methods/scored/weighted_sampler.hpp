@@ -6,6 +6,7 @@
 
 #include "base/buffer.hpp"
 #include "base/random.hpp"
+#include "numeric/cells/group_sums.hpp"
 
 namespace untwin::scoring {
 
@@ -23,7 +24,7 @@ public:
         double so_far = 0;
         for (std::uint32_t item = 0; item < weights.size(); ++item) {
             so_far += weights[item];
-            const auto end = static_cast<std::size_t>(so_far / total * static_cast<double>(slots) + 0.5);
+            const auto end = static_cast<std::size_t>(to_fixed(so_far / total * static_cast<double>(slots)));
             for (std::size_t at = std::exchange(slots_, end); at < end; at += usual)
                 std::fill_n(&items_[at], usual, item);
         }
