@@ -19,8 +19,9 @@ import { readTable, readText, scratch, untwin, writeTable } from "./program.js";
 
 const sizes = { lane10: 700, "<b>lane #2 50%": 1200, lane9: 400, uniform: 600 };
 for (const [name, cells] of Object.entries(sizes)) {
-  const types = name === "uniform" ? "1" : "5";
-  untwin(["simulate", "-o", `${cells}.h5`, "--cells", `${cells}`, "--genes", "2000", "--types", types]);
+  // Deep cells of one type can still differ enough for a rate to show.
+  const kind = name === "uniform" ? ["--types", "1", "--depth", "800"] : ["--types", "5"];
+  untwin(["simulate", "-o", `${cells}.h5`, "--cells", `${cells}`, "--genes", "2000", ...kind]);
 }
 const deep = "a_long_folder_of_a_sequencing_facility/".repeat(5);
 mkdirSync(join(scratch, deep), { recursive: true });
