@@ -140,18 +140,18 @@ class Benchmark:
     def stages(self) -> None:
         deep = self.inputs.deep()
         counts = read_counts(deep)[0]
-        stages = self.time("call", deep).stages
+        # On more threads the stages overlap.
+        stages = self.time("call", deep, "--threads", 1).stages
         sample = json.loads((self.work / "out/summary.json").read_text())["samples"][0]
         (cells, genes), clusters = counts.shape, sample["clusters"]
         references = len(sample["doubletdecon"]["references"])
-        cores = len(os.sched_getaffinity(0))
         memory, arithmetic = floors.bytes_per_second(), floors.operations_per_second()
         print(f"\nOne core reads {memory / 1e9:.0f} GB/s and multiplies at {arithmetic / 1e9:.0f} GFLOP/s.")
-        one_pass = 8 * counts.nnz / memory
+        one_pass = 4 * counts.nnz / memory
         pairs = 20 * 100 * references * (references - 1) / 2
         bounds = {
             "reading": (floors.inflate_seconds(deep, "matrix/data", "matrix/indices"), "Inflating"),
-            "checking": (one_pass / 2, "A pass over the values"),
+            "checking": (one_pass, "A pass over the counts"),
             "embedding, clustering": (
                 1.5 * one_pass + 40 * 5000 * cells / arithmetic,
                 "1.5 passes; distances to landmarks",
@@ -169,7 +169,7 @@ class Benchmark:
         stages["report"] += stages.pop("map") + stages.pop("cells for the report")
         header("Stage", "Seconds", "Floor", "The floor's work")
         for name, (floor, work) in bounds.items():
-            row(name, f"{stages.pop(name):.3f}", f"{floor / cores:.3f}", work)
+            row(name, f"{stages.pop(name):.3f}", f"{floor:.3f}", work)
         row("map, cells for the report, report", f"{stages.pop('report'):.3f}", "", "")
         row(", ".join(stages), f"{sum(stages.values()):.3f}", "", "")
 
