@@ -6,12 +6,12 @@
 
 #include "analysis/call_sample.hpp"
 #include "analysis/input_checks.hpp"
-
 #include "base/parallel.hpp"
 #include "data/annotations/donors.hpp"
 #include "data/samples.hpp"
 #include "io/atlas.hpp"
 #include "io/attachments.hpp"
+#include "methods/scored/parameters.hpp"
 
 // The factors are bytes and seconds for each item, as measured; docs/slurm.md says how well they fit.
 
@@ -97,8 +97,9 @@ double stage_bytes(const Workload& work, const Part& part, double share) {
     const double grouping_peaks = 400 * static_cast<double>(work.capture.others.names.size());
     const double embedding = 8 * megabyte + 1.5 * std::min(part.values, 11e6) + 400 * cells;
     const double networks = 0.17 * megabyte * static_cast<double>(work.options.replicates);
-    const double rows =
-        3 * std::min(work.genes, 1200.0) * (std::min(cells, 32'000.0) + std::min(cells, 4000.0));
+    const double rows = 3 * std::min<double>(work.genes, scoring::parameters.genes) *
+                        (std::min(cells, static_cast<double>(ScoreOptions().max_sample_cells)) +
+                         std::min<double>(cells, scoring::parameters.doublets));
     const double droplets = 6 * megabyte + rows + 12 * std::min(part.values, 4e6);
     const double scoring = work.scores() ? networks + droplets + 500 * cells : 0;
     const double cluster_tables = 20 * megabyte * std::min(1.0, work.genes / 30'000) +
