@@ -140,7 +140,7 @@ private:
         std::vector<CellId> usable;
         for (std::size_t at = 0, cell = shard_.owned().begin; at < shard_.cells().size(); ++at, ++cell) {
             if (sample_.clusters.codes[cell] != Labels::missing &&
-                !is_flat(input.markers.cells().plain()[at], genes.size()))
+                !is_flat(input.markers.cells().plain(at), genes.size()))
                 usable.push_back(static_cast<CellId>(cell));
         }
         usable = shard_.comm().gather_all(usable);

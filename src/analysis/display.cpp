@@ -96,7 +96,7 @@ void collect_expression(Display& display, const Expression& expression, std::spa
     const auto mine = shard.local_indices(display.cells);
     std::vector<std::size_t> to_last(shard.comm().size());
     to_last.back() = mine.size();
-    display.expression = exchange(shard.comm(), expression.of(mine, display.genes), to_last);
+    display.expression = exchange(shard.comm(), expression.of(mine, display.genes).unpacked(), to_last);
 }
 
 void take_own_map(Display& display, const Table<float>& places, std::span<const CellId> barcodes) {

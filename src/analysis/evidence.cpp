@@ -23,10 +23,16 @@ Shard features_of(const PackedCells& cells, std::span<const GeneId> features, co
 
 /// Antibodies and tags are often stored as centred log ratios, even beside raw counts of genes.
 bool holds_counts(const Shard& shard) {
-    const CellFlags flags =
-        shard.cells().is_packed() ? CellFlags() : flags_of({{}, shard.cells().plain().values});
-    if (shard.comm().any(flags.negative)) return false;
-    return !shard.comm().any(flags.fractional) ||
+    bool negative = false;
+    bool fractional = false;
+    for (std::size_t cell = 0; cell < shard.cells().size(); ++cell) {
+        if (shard.cells().is_packed(cell)) continue;
+        const CellFlags flags = flags_of(shard.cells().plain(cell));
+        negative |= flags.negative;
+        fractional |= flags.fractional;
+    }
+    if (shard.comm().any(negative)) return false;
+    return !shard.comm().any(fractional) ||
            is_counts(judge_values(shard.cells(), indices_of({0, shard.total_cells()}), shard.comm()));
 }
 

@@ -1,13 +1,13 @@
 #include "base/buffer.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <memory>
 #include <new>
 
 namespace untwin {
 namespace {
-
-constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 std::align_val_t alignment_for(std::size_t bytes) {
     return std::align_val_t{bytes >= huge_page ? huge_page : 64};
@@ -22,7 +22,8 @@ void* allocate_bulk(std::size_t bytes) {
 }
 
 void release_bulk(void* memory, std::size_t bytes) noexcept {
-    if (bytes >= huge_page) madvise(memory, bytes / huge_page * huge_page, MADV_DONTNEED);
+    const auto page = static_cast<std::size_t>(getpagesize());
+    if (std::align(page, page, memory, bytes) != nullptr) madvise(memory, bytes / page * page, MADV_DONTNEED);
 }
 
 void free_bulk(void* memory, std::size_t bytes) noexcept {

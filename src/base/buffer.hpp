@@ -6,11 +6,13 @@
 
 namespace untwin {
 
+inline constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
 /// Memory aligned to a cache line; large blocks ask for huge pages, which spares most page faults.
 [[nodiscard]] void* allocate_bulk(std::size_t bytes);
 void free_bulk(void* memory, std::size_t bytes) noexcept;
 
-/// Gives the system back the whole pages of bulk memory that will not be read again.
+/// Gives the system back the whole pages in a stretch of bulk memory that will not be read again.
 void release_bulk(void* memory, std::size_t bytes) noexcept;
 
 template <class T>

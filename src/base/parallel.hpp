@@ -51,7 +51,7 @@ public:
         : make_(std::move(make)), slots_(thread_count()) {}
 
     T& local() {
-        auto& item = slots_[thread_index()].item;
+        auto& item = slots_.at(thread_index()).item;
         if (!item) item.emplace(make_());
         return *item;
     }

@@ -21,6 +21,12 @@ struct Range {
     return {count * part / parts, count * (part + 1) / parts};
 }
 
+/// The same for the items of a range.
+[[nodiscard]] inline Range part_of(Range whole, std::size_t part, std::size_t parts) {
+    const Range share = even_share(whole.size(), part, parts);
+    return {whole.begin + share.begin, whole.begin + share.end};
+}
+
 /// The range's indices as a list.
 [[nodiscard]] inline std::vector<std::uint32_t> indices_of(Range range) {
     std::vector<std::uint32_t> indices(range.size());

@@ -21,8 +21,10 @@ namespace {
 
 constexpr std::size_t cells_per_task = 128;
 constexpr std::size_t barcodes_per_task = 16384;
-/// Of a batch of cells, which should stay in the cache from reading to packing.
-constexpr std::uint64_t values_per_thread = std::uint64_t{1} << 20U;
+/// The values that a thread takes at a time, which stay in its cache from reading to packing...
+constexpr std::uint64_t batch_values = std::uint64_t{1} << 15U;
+/// ...and those that it takes one after another.
+constexpr std::uint64_t stretch_values = std::uint64_t{1} << 20U;
 
 /// Sorts the entries of a cell in time linear in their number, given that most genes have at most one.
 class EntrySorter {
@@ -75,18 +77,6 @@ void close_gaps(SparseCells& cells, std::span<const std::uint32_t> lengths) {
     cells.offsets.back() = to;
     cells.genes.resize(to);
     cells.values.resize(to);
-}
-
-/// Hands over the cells in batches of about `most_values`, whose memory goes as they do.
-void in_batches(SparseCells cells, std::uint64_t most_values, const std::function<void(SparseCells)>& use) {
-    const std::size_t batches = cells.nonzeros() / most_values + 1;
-    if (batches == 1) return use(std::move(cells));
-    for (std::size_t batch = 0; batch < batches; ++batch) {
-        const Range range = even_share(cells.size(), batch, batches);
-        use(select_cells(cells, indices_of(range)));
-        release_bulk(cells.genes.data(), cells.offsets[range.end] * sizeof(GeneId));
-        release_bulk(cells.values.data(), cells.offsets[range.end] * sizeof(float));
-    }
 }
 
 std::string place_of_cell(const Capture& capture, std::size_t cell) {
@@ -145,6 +135,69 @@ void require_captures(Capture& capture, std::size_t first, std::size_t second) {
                     "those with --samples, and else give each cell a name of its own",
                     shown(capture.barcodes[second])));
 }
+
+/// Checks cells, sets the features that are no genes aside, and packs both.
+class Intake {
+public:
+    Intake(Capture& capture, std::vector<std::string> feature_types, Range cells, const ReadOptions& options)
+        : capture_(capture),
+          first_(cells.begin),
+          features_(capture.gene_names),
+          split_(set_other_features_aside(capture, std::move(feature_types), options)),
+          genes_(split_.genes.size(), cells.size()),
+          others_(split_.others.size(), split_.others.empty() ? 0 : cells.size()) {}
+
+    /// For `cells` with about so many `values`. Each thread goes through a long stretch of them batch by
+    /// batch, and so waits for no other, and then tells `done`.
+    void take(Range cells, std::uint64_t values, std::uint64_t least_stretch,
+              const std::function<SparseCells(Range)>& read, const std::function<void(Range)>& done) {
+        const std::size_t stretches = round_up(values / least_stretch + 1, thread_count());
+        const std::size_t batches = values / stretches / (batch_values + features_.size()) + 1;
+        std::vector<CellFacts> found(stretches);
+        parallel_for(stretches, [&](std::size_t number) {
+            const Range stretch = part_of(cells, number, stretches);
+            for (std::size_t at = 0; at < batches && stretch.size() > 0; ++at) {
+                const Range range = part_of(stretch, at, batches);
+                SparseCells batch = read(range);
+                found[number].add(check_cells(batch, range.begin, features_, refusal_for(capture_)));
+                const CellValues apart = split_.apply(std::move(batch));
+                genes_.set(range.begin - first_, apart.genes);
+                others_.set(range.begin - first_, apart.others);
+            }
+            done(stretch);
+        });
+        for (const CellFacts& more : found) facts_.add(more);
+    }
+
+    /// The same for cells in memory, which is given back on the way.
+    void take(Range cells, SparseCells held) {
+        const auto within = [&](Range range) {
+            return Range{range.begin - cells.begin, range.end - cells.begin};
+        };
+        const auto read = [&](Range range) { return select_cells(held, indices_of(within(range))); };
+        take(cells, held.nonzeros(), stretch_values, read, [&](Range range) {
+            const std::size_t start = held.offsets[within(range).begin];
+            const std::size_t length = held.offsets[within(range).end] - start;
+            release_bulk(held.genes.data() + start, length * sizeof(GeneId));
+            release_bulk(held.values.data() + start, length * sizeof(float));
+        });
+    }
+
+    CellFacts finish() && {
+        capture_.cells = std::move(genes_).finish();
+        capture_.others.cells = std::move(others_).finish();
+        return facts_;
+    }
+
+private:
+    Capture& capture_;
+    std::size_t first_;
+    std::vector<std::string> features_;
+    FeatureSplit split_;
+    CellPacker genes_;
+    CellPacker others_;
+    CellFacts facts_;
+};
 
 }  // namespace
 
@@ -216,30 +269,24 @@ std::uint64_t check_barcodes(Capture& capture, const ReadOptions& options) {
 Checked check_capture(Capture capture, std::vector<std::string> feature_types, const RawCells& raw,
                       const ReadOptions& options, std::optional<std::uint64_t> barcodes_checksum) {
     const std::uint64_t checksum = barcodes_checksum ? *barcodes_checksum : check_barcodes(capture, options);
-    const std::vector<std::string> features = capture.gene_names;
-    const FeatureSplit split = set_other_features_aside(capture, std::move(feature_types), options);
-    const std::uint64_t batch_values = values_per_thread * std::min<std::size_t>(thread_count(), 16);
-    const std::size_t reads = raw.least_read ? raw.values / std::max(batch_values, *raw.least_read) + 1 : 1;
-    CellFacts facts;
-    std::vector<CellPacker> packers;
-    for (std::size_t read = 0; read < reads; ++read) {
-        const Range part = even_share(raw.cells.size(), read, reads);
-        SparseCells cells = raw.read({raw.cells.begin + part.begin, raw.cells.begin + part.end});
-        facts.add(check_cells(cells, raw.cells.begin + part.begin, features, refusal_for(capture)));
-        for (const auto* kept : {&split.genes, &split.others}) {
-            if (read == 0)
-                packers.emplace_back(kept->size(), kept->empty() ? 0
-                                                   : reads == 1  ? cells.nonzeros()
-                                                                 : raw.most_values);
+    Intake intake(capture, std::move(feature_types), raw.cells, options);
+    // A chunk at the end of a stretch is inflated again for the next.
+    const std::uint64_t least_stretch = std::max(stretch_values, 32 * raw.chunk_values);
+    // A call can be cancelled between two parts.
+    const std::uint64_t part_values =
+        raw.access == CellAccess::any_thread
+            ? 16 * thread_count() * least_stretch
+            : std::max(stretch_values * std::min<std::size_t>(thread_count(), 16), 16 * raw.chunk_values);
+    const std::size_t parts = raw.access == CellAccess::all_at_once ? 1 : raw.values / part_values + 1;
+    for (std::size_t number = 0; number < parts; ++number) {
+        const Range part = part_of(raw.cells, number, parts);
+        if (raw.access == CellAccess::any_thread) {
+            intake.take(part, raw.values / parts, least_stretch, raw.read, [](Range) {});
+        } else {
+            intake.take(part, raw.read(part));
         }
-        in_batches(std::move(cells), 2 * batch_values, [&](SparseCells batch) {
-            const CellValues values = split.apply(std::move(batch));
-            packers[0].append(values.genes);
-            packers[1].append(values.others);
-        });
     }
-    capture.cells = std::move(packers[0]).finish();
-    capture.others.cells = std::move(packers[1]).finish();
+    const CellFacts facts = std::move(intake).finish();
     return {std::move(capture), facts, checksum};
 }
 

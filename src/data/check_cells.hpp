@@ -36,16 +36,23 @@ using CellRefusal = std::function<void(std::size_t cell, std::string_view proble
 [[nodiscard]] CellFacts check_cells(SparseCells& cells, std::size_t first,
                                     std::span<const std::string> features, const CellRefusal& refuse);
 
+/// How an input's cells can be read.
+enum class CellAccess : std::uint8_t {
+    all_at_once,
+    in_parts,
+    /// A few at a time, and by any thread of a loop.
+    any_thread
+};
+
 /// This rank's cells as the input has them.
 struct RawCells {
     /// Among those of all ranks.
     Range cells;
-    /// The number of their values, about, and one that it is unlikely to exceed.
+    std::function<SparseCells(Range)> read;
+    CellAccess access = CellAccess::all_at_once;
+    /// The number of their values, about, and of those that are inflated together.
     std::uint64_t values = 0;
-    std::uint64_t most_values = 0;
-    /// Whether `read` may be asked for one part after another, and then for at least how many values.
-    std::optional<std::uint64_t> least_read = {};
-    std::function<SparseCells(Range)> read = {};
+    std::uint64_t chunk_values = 0;
 };
 
 /// Checks the capture's barcodes unless their checksum is given. Then reads and checks its cells a batch at a

@@ -105,10 +105,12 @@ public:
     /// The cells, of which the first is `first` among those of all ranks. They view this object.
     [[nodiscard]] RawCells raw(std::size_t first) const {
         const Range mine{first, first + matrix_.cells};
-        if (!by_cell_ || offsets_.empty()) return {mine, 0, 0, {}, [this](Range) { return cells(); }};
-        return {mine, offsets_.back(), offsets_.back(), 0, [this, first](Range part) {
+        if (!by_cell_ || offsets_.empty()) return {mine, [this](Range) { return cells(); }};
+        return {mine,
+                [this, first](Range part) {
                     return read({part.begin - first, part.end - first});
-                }};
+                },
+                CellAccess::any_thread, offsets_.back()};
     }
 
 private:
@@ -188,7 +190,7 @@ Capture with_matrix(Capture capture, const Matrix& matrix, std::size_t cells, co
         }
         const Runs runs(matrix);
         RawCells raw = runs.raw(first);
-        if (values) raw = {raw.cells, 0, 0, {}, [&](Range) { return std::move(*values); }};
+        if (values) raw = {raw.cells, [&](Range) { return std::move(*values); }};
         return check_capture(std::move(capture), std::move(types), raw, options);
     };
     return judge_capture(comm.all_or_none(check), comm);

@@ -34,18 +34,17 @@ io::Source open_input(const std::filesystem::path& path, const io::Located& inpu
 Checked read_values(const io::Located& input, io::Source source,
                     std::optional<std::uint64_t> barcodes_checksum, const ReadOptions& options,
                     io::LargeValues large, const Comm& comm) {
-    const Range mine = comm.share(source.capture.barcodes.size());
-    RawCells raw{mine};
-    raw.values = source.nonzeros / comm.size();
-    raw.most_values = std::min(2 * raw.values, source.nonzeros_exact ? source.nonzeros : UINT32_MAX / 16);
-    // A chunk at the end of a part is inflated again for the next.
-    if (io::reads_in_parts(source.capture)) raw.least_read = 16 * source.chunk_values;
-    raw.read = [&](Range cells) {
+    const CellAccess access = !io::reads_in_parts(source.capture) ? CellAccess::all_at_once
+                              : source.reads_on_any_thread        ? CellAccess::any_thread
+                                                                  : CellAccess::in_parts;
+    const auto read = [&](Range cells) {
         SparseCells values;
         input.naming_members([&] { values = source.read(cells, large); });
-        if (!raw.least_read) source.read = {};
+        if (access == CellAccess::all_at_once) source.read = {};
         return values;
     };
+    const RawCells raw{comm.share(source.capture.barcodes.size()), read, access,
+                       source.nonzeros / comm.size(), source.chunk_values};
     return check_capture(std::move(source.capture), std::move(source.feature_types), raw, options,
                          barcodes_checksum);
 }

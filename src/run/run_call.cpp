@@ -7,6 +7,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/parallel.hpp"
 #include "base/process/session.hpp"
 #include "io/attachments.hpp"
 #include "io/capture.hpp"
@@ -137,14 +138,18 @@ CallResult run_call(const CallJob& job, const Comm& comm, Progress& progress) {
     if (job.in_cohort) keep_captures_in(kept_captures_folder(job.output), workplace);
     CallResult result = call_doublets(capture, options, comm, progress, std::move(division), workplace);
 
-    // The last rank makes the page while the others make the tables.
+    // The last rank, or another thread, makes the page while the others make the tables.
     const bool makes_page = !options.no_report && comm.is_last();
     const bool makes_tables = !makes_page || comm.is_root();
     const Comm table_makers = comm.split(makes_tables ? 0 : 1);
-    if (!options.no_report) progress.start("report");
-    std::string page = makes_page ? report_page(result, job.in_cohort) : "";
+    progress.start(options.no_report ? "writing" : "report");
+    std::string page;
+    std::exception_ptr failure;
+    side_by_side(2, [&](std::size_t part) {
+        if (part == 0 && makes_tables) failure = write_tables(result, folder, table_makers);
+        if (part == 1 && makes_page) page = report_page(result, job.in_cohort);
+    });
     progress.start("writing");
-    const auto failure = makes_tables ? write_tables(result, folder, table_makers) : nullptr;
     comm.on_root([&] {
         if (failure) std::rethrow_exception(failure);
     });

@@ -10,23 +10,13 @@ namespace untwin {
 
 PackedCells make_droplets(Range range, std::size_t gene_count,
                           const std::function<void(std::size_t, SparseCells&)>& append) {
-    // Droplets are made a batch at a time, so that only one batch is ever held twice.
-    constexpr std::size_t droplets_per_task = 32;
-    const std::size_t batch = 16 * thread_count() * droplets_per_task;
-    std::optional<CellPacker> all;
-    for (std::size_t first = range.begin; first < range.end; first += batch) {
-        const std::size_t count = std::min(batch, range.end - first);
-        std::vector<SparseCells> parts(divide_up(count, droplets_per_task));
-        parallel_ranges(count, droplets_per_task, [&](Range task) {
-            SparseCells& part = parts[task.begin / droplets_per_task];
-            for (std::size_t at = task.begin; at < task.end; ++at) append(first + at, part);
-        });
-        std::size_t nonzeros = 0;
-        for (const auto& part : parts) nonzeros += part.nonzeros();
-        if (!all) all.emplace(gene_count, divide_up(nonzeros, count) * range.size() * 5 / 4);
-        for (const auto& part : parts) all->append(part);
-    }
-    return std::move(all).value_or(CellPacker(gene_count, 0)).finish();
+    CellPacker all(gene_count, range.size());
+    parallel_ranges(range.size(), 32, [&](Range task) {
+        SparseCells part;
+        for (std::size_t at = task.begin; at < task.end; ++at) append(range.begin + at, part);
+        all.set(task.begin, part);
+    });
+    return std::move(all).finish();
 }
 
 std::string as_bases(std::uint64_t bits, std::size_t length) {

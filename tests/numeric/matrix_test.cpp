@@ -38,16 +38,19 @@ TEST(CellPacker, LosesNothingWhenALaterValueOrAGeneDoesNotFit) {
         auto second = test::random_counts(rng, 9, 50, 0.5);
         second(4, 20) = value;
         test::for_each_instruction_set([&] {
-            CellPacker packer(50, 10);
-            for (const auto& batch : {first, second, first}) packer.append(test::to_sparse(batch));
+            CellPacker packer(50, 89);
+            packer.set(49, test::to_sparse(first));
+            packer.set(0, test::to_sparse(first));
+            packer.set(40, test::to_sparse(second));
             const PackedCells cells = std::move(packer).finish();
-            EXPECT_EQ(cells.is_packed(), value == 65535) << value;
+            EXPECT_EQ(cells.is_packed(44), value == 65535) << value;
+            EXPECT_TRUE(cells.is_packed(45));
             EXPECT_EQ(cells.unpacked(), test::to_sparse(stacked(stacked(first, second), first)));
         });
     }
     for (const std::size_t genes : {65536, 65537}) {
         const SparseCells wide = test::to_sparse(Table<float>(1, genes, 65535));
-        EXPECT_EQ(packed_copy(wide).is_packed(), genes == 65536);
+        EXPECT_EQ(packed_copy(wide).is_packed(0), genes == 65536);
         EXPECT_EQ(packed_copy(wide).unpacked(), wide);
         EXPECT_EQ(packed_copy(wide).total(0), 65535.0 * static_cast<double>(genes));
     }

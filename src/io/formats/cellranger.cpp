@@ -36,7 +36,7 @@ Source open_group(const Node& root, const std::string& name) {
     const Node shape_list = group / "shape";
     std::array<std::int64_t, 2> shape{};
     check_length(root->file, shape_list->name, shape_list->length(), shape.size(), "dimensions");
-    read_numbers(shape_list, {0, shape.size()}, shape.data());
+    NumberList(shape_list).read({0, shape.size()}, shape.data());
     const auto genes = static_cast<std::uint64_t>(shape[0]);
     const auto cells = static_cast<std::uint64_t>(shape[1]);
 

@@ -54,7 +54,7 @@ Source open_loom(const Node& root, const ReadOptions& options) {
     std::vector<std::string> notes;
     const auto open = [&](const std::string& name) { return open_matrix(root / name); };
     const std::string name = choose_layer(root, layers, "matrix", options, open, notes);
-    const StoredMatrix matrix = open(name);
+    StoredMatrix matrix = open(name);
 
     const DataFrame cells(root, "col_attrs", matrix.cells(), "cells");
     const DataFrame genes(root, "row_attrs", matrix.genes(), "genes");
@@ -70,16 +70,18 @@ Source open_loom(const Node& root, const ReadOptions& options) {
     if (gene_names.empty())
         notes.emplace_back("the genes have no names, and so each is named by its place, from 0");
 
-    Source source = source_of(matrix, "loom", name);
+    const std::size_t cell_count = matrix.cells();
+    const std::size_t gene_count = matrix.genes();
+    Source source = source_of(std::move(matrix), "loom", name);
     Capture& capture = source.capture;
     capture.notes = notes;
-    capture.barcodes = barcodes.empty() ? numerals(matrix.cells()) : std::move(barcodes);
-    capture.gene_names = gene_names.empty() ? numerals(matrix.genes()) : std::move(gene_names);
+    capture.barcodes = barcodes.empty() ? numerals(cell_count) : std::move(barcodes);
+    capture.gene_names = gene_names.empty() ? numerals(gene_count) : std::move(gene_names);
     capture.gene_ids = genes.find_texts({"Accession", "gene_ids", "gene_id", "ensembl_id"});
     source.feature_types = genes.find_texts({"feature_types", "feature_type"});
     offer_columns(cells, capture);
     capture.umap =
-        read_embedding(root->find({"col_attrs/X_umap", "col_attrs/UMAP", "col_attrs/umap"}), matrix.cells());
+        read_embedding(root->find({"col_attrs/X_umap", "col_attrs/UMAP", "col_attrs/umap"}), cell_count);
     if (!root->has("attrs")) {
         std::ranges::for_each(capture.barcodes, undo_references);
         std::ranges::for_each(capture.gene_names, undo_references);

@@ -124,6 +124,7 @@ std::size_t add_modality(Source& source, Source more) {
     capture.gene_names = concatenated(capture.gene_names, part.gene_names);
     if (!capture.genomes.empty()) capture.genomes.resize(capture.gene_names.size());
     capture.by_gene |= part.by_gene || !std::ranges::is_sorted(found);
+    source.reads_on_any_thread = false;
     source.nonzeros += more.nonzeros;
     source.chunk_values = std::max(source.chunk_values, more.chunk_values);
     source.nonzeros_exact &= more.nonzeros_exact;

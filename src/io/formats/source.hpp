@@ -24,6 +24,8 @@ struct Source {
     bool nonzeros_exact = true;
     /// Of a store of arrays: the values of as many cells as share a chunk, which is inflated as a whole.
     std::uint64_t chunk_values = 0;
+    /// As for CellAccess::any_thread.
+    bool reads_on_any_thread = false;
     /// The values of some cells as the file has them: unchecked, and in any order within a cell. For one
     /// call, unless the input is a store of arrays.
     std::function<SparseCells(Range, LargeValues)> read;

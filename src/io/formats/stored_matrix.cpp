@@ -8,7 +8,6 @@
 #include "data/limits.hpp"
 #include "io/formats/stored_formats.hpp"
 #include "io/store/tile_scanner.hpp"
-#include "io/store/tiles.hpp"
 
 namespace untwin::io {
 namespace {
@@ -45,7 +44,7 @@ StoredMatrix::StoredMatrix(Node node, Major major, std::uint64_t cells, std::uin
     // Zarr leaves out chunks of zeros, and those are all that the indices of a lone feature are.
     if ((major == Major::cells ? genes : cells) > 1) indices->refuse_if_partly_unwritten();
     offsets_.resize(runs + 1);
-    read_numbers(offsets, {0, offsets_.size()}, offsets_.data());
+    NumberList(offsets).read({0, offsets_.size()}, offsets_.data());
     if (const auto drop = std::ranges::is_sorted_until(offsets_); drop != offsets_.end()) {
         offsets->fail(
             fmt::format("the offsets run backwards at entry {}, from {} to {}; export the file again",
@@ -56,11 +55,14 @@ StoredMatrix::StoredMatrix(Node node, Major major, std::uint64_t cells, std::uin
                                   offsets_.front(), offsets_.back(), values));
     }
     nonzeros_ = values;
+    if (values == 0) return;
+    indices_.emplace(indices);
+    values_.emplace(node_ / "data");
 }
 
 std::uint64_t StoredMatrix::chunk_values() const {
     if (is_dense()) return tile_shape(node_)[major_ == Major::cells ? 0 : 1] * (nonzeros_ / cells_);
-    return nonzeros_ == 0 ? 0 : std::max(tile_shape(node_ / "data")[0], tile_shape(node_ / "indices")[0]);
+    return nonzeros_ == 0 ? 0 : std::max(values_->tile_items(), indices_->tile_items());
 }
 
 SparseCells StoredMatrix::read(Range cells, LargeValues large) const {
@@ -89,14 +91,15 @@ SparseCells StoredMatrix::read_runs(Range runs, LargeValues large) const {
                         static_cast<std::size_t>(offsets_[runs.end])};
     result.genes.resize(entries.size());
     result.values.resize(entries.size());
-    read_numbers(node_ / "indices", entries, result.genes.data());
-    read_numbers(node_ / "data", entries, result.values.data(), large);
+    if (entries.size() == 0) return result;
+    indices_->read(entries, result.genes.data());
+    values_->read(entries, result.values.data(), large);
     return result;
 }
 
 SparseCells StoredMatrix::read_by_gene(Range cells, LargeValues large) const {
     // A batch spans several chunks, so that few are inflated twice.
-    const auto batch = std::max(batch_values, narrow<std::int64_t>(8 * tile_shape(node_ / "data")[0]));
+    const auto batch = std::max(batch_values, narrow<std::int64_t>(8 * chunk_values()));
     Pieces pieces;
     for (Range genes; genes.end < genes_;) {
         genes.begin = genes.end;
@@ -133,6 +136,7 @@ Source source_of(StoredMatrix matrix, std::string format, std::string name) {
     source.nonzeros = shared->nonzeros();
     source.chunk_values = shared->chunk_values();
     source.nonzeros_exact = !shared->is_dense();
+    source.reads_on_any_thread = !shared->is_dense() && !shared->is_compressed_by_gene();
     source.capture.by_gene = shared->is_compressed_by_gene();
     source.read = [shared](Range cells, LargeValues large) { return shared->read(cells, large); };
     return source;

@@ -3,6 +3,7 @@
 #include "io/store/element.hpp"
 #include "io/store/large_counts.hpp"
 #include "io/store/pieces.hpp"
+#include "io/store/tiles.hpp"
 
 namespace untwin::io {
 
@@ -37,6 +38,9 @@ private:
     std::size_t genes_;
     std::uint64_t nonzeros_ = 0;
     Buffer<std::int64_t> offsets_;
+    /// Of a sparse matrix with values.
+    mutable std::optional<NumberList> indices_;
+    mutable std::optional<NumberList> values_;
 };
 
 }  // namespace untwin::io

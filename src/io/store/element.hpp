@@ -28,7 +28,7 @@ enum class ItemType : std::uint8_t {
 /// A number for each dimension of an array.
 using Sizes = std::vector<std::uint64_t>;
 
-/// The tiles in which a list or matrix of numbers is stored, for one parallel loop. A list is one column.
+/// The tiles in which a list or matrix of numbers is stored. A list is one column.
 struct Tiles {
     using Corner = std::array<std::uint64_t, 2>;
     struct Stored {
@@ -42,7 +42,8 @@ struct Tiles {
     static constexpr std::size_t usual_items = std::size_t{1} << 17U;
 
     virtual ~Tiles() = default;
-    /// Visits the tiles that begin at `corners`, in order. Any thread of the loop may call it.
+    /// Visits the tiles that begin at `corners`, in order. Any thread of a loop may call it. The last
+    /// tile lasts until that thread loads another.
     virtual void load(std::span<const Corner> corners, const std::function<void(Corner, Stored)>& visit) = 0;
 
     std::array<std::size_t, 2> shape{};

@@ -105,9 +105,11 @@ Range part_in_tile(Range items, std::size_t first, std::size_t size) {
 
 }  // namespace
 
+NumberList::NumberList(Node list) : list_(std::move(list)), tiles_(tiles_of(*list_)) {}
+
 template <class T>
-void read_numbers(Tiles& list, Range range, T* out, LargeValues large) {
-    const std::size_t size = list.shape[0];
+void NumberList::read(Range range, T* out, LargeValues large) {
+    const std::size_t size = tile_items();
     const Range tiles = tiles_over(range, size);
     // A thread fills a long stretch, so that two seldom wait for the same fresh page.
     const std::size_t grain = std::clamp<std::size_t>(tiles.size() / thread_count() / 8, 1,
@@ -116,24 +118,24 @@ void read_numbers(Tiles& list, Range range, T* out, LargeValues large) {
         std::vector<Corner> corners;
         for (std::size_t index = batch.begin; index < batch.end; ++index)
             corners.push_back({(tiles.begin + index) * size, 0});
-        list.load(corners, [&](Corner corner, Tiles::Stored stored) {
+        auto& last = last_.local();
+        const auto take = [&](Corner corner, Tiles::Stored stored) {
             const Range part = part_in_tile(range, corner[0], size);
-            unpack_as(list.type, stored, {part.begin - corner[0], part.end - corner[0]},
+            unpack_as(tiles_->type, stored, {part.begin - corner[0], part.end - corner[0]},
                       out + (part.begin - range.begin), large);
-        });
+            if (corner == corners.back()) last = {corner, stored};
+        };
+        const auto known = std::exchange(last, std::nullopt);
+        const bool goes_on = known && known->first == corners.front();
+        if (goes_on) take(known->first, known->second);
+        tiles_->load(std::span(corners).subspan(goes_on ? 1 : 0), take);
     });
 }
 
-template <class T>
-void read_numbers(const Node& list, Range range, T* out, LargeValues large) {
-    read_numbers(*tiles_of(*list), range, out, large);
-}
-
-template void read_numbers(Tiles&, Range, std::int64_t*, LargeValues);
-template void read_numbers(Tiles&, Range, double*, LargeValues);
-template void read_numbers(const Node&, Range, float*, LargeValues);
-template void read_numbers(const Node&, Range, std::uint32_t*, LargeValues);
-template void read_numbers(const Node&, Range, std::int64_t*, LargeValues);
+template void NumberList::read(Range, float*, LargeValues);
+template void NumberList::read(Range, double*, LargeValues);
+template void NumberList::read(Range, std::uint32_t*, LargeValues);
+template void NumberList::read(Range, std::int64_t*, LargeValues);
 
 std::array<std::size_t, 2> tile_shape(const Node& array) {
     return tiles_of(*array)->shape;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/parallel.hpp"
 #include "base/range.hpp"
 #include "io/store/element.hpp"
 #include "io/store/large_counts.hpp"
@@ -8,13 +9,25 @@
 
 namespace untwin::io {
 
-/// Reads the items `range` of a list into `out`. T is float, std::uint32_t or std::int64_t. An index that
-/// does not fit T, or is not whole, becomes T's largest value.
-template <class T>
-void read_numbers(const Node& list, Range range, T* out, LargeValues large = LargeValues::rounded);
-/// The same from its tiles, for std::int64_t and double.
-template <class T>
-void read_numbers(Tiles& list, Range range, T* out, LargeValues large = LargeValues::rounded);
+/// A list of numbers that is open for reading.
+class NumberList {
+public:
+    explicit NumberList(Node list);
+    explicit NumberList(std::unique_ptr<Tiles> tiles) : tiles_(std::move(tiles)) {}
+
+    [[nodiscard]] std::size_t tile_items() const { return tiles_->shape[0]; }
+
+    /// T is float, double, std::uint32_t or std::int64_t. An index that does not fit T, or is not whole,
+    /// becomes T's largest value. Runs on all threads, or on any thread of a loop, which need not inflate
+    /// again the tile where its last read ended.
+    template <class T>
+    void read(Range range, T* out, LargeValues large = LargeValues::rounded);
+
+private:
+    Node list_;
+    std::unique_ptr<Tiles> tiles_;
+    PerThread<std::optional<std::pair<Tiles::Corner, Tiles::Stored>>> last_;
+};
 
 /// A rectangle of a two-dimensional array, stored row by row.
 struct Tile {

@@ -16,7 +16,7 @@ Table<double> cluster_sums(const Shard& markers, const Labels& clusters) {
     for (double& scale : scales) scale = fixed_point_scale(scale, markers.total_cells());
     Table<std::int64_t> fixed(clusters.names.size(), markers.gene_count());
     add_by_group(markers.mine(clusters.codes), fixed, [&](CellId member, std::int64_t* row) {
-        const CellView cell = markers.cells().plain()[member];
+        const CellView cell = markers.cells().plain(member);
         for (std::size_t at = 0; at < cell.size(); ++at)
             row[cell.genes[at]] += to_fixed(cell.values[at] * scales[cell.genes[at]]);
     });
@@ -30,7 +30,7 @@ Table<double> cluster_sums(const Shard& markers, const Labels& clusters) {
 }
 
 SparseCells exchange_gene_blocks(const Shard& markers, const Labels& clusters) {
-    SparseCells by_gene = transposed(markers.cells().plain());
+    SparseCells by_gene = transposed(markers.cells().unpacked());
     const auto codes = markers.mine(clusters.codes);
     for (GeneId& cell : by_gene.genes) cell = static_cast<GeneId>(codes[cell]);
     std::vector<std::size_t> counts(markers.comm().size());

@@ -24,9 +24,17 @@ class ProfileMatcher {
 public:
     explicit ProfileMatcher(const Table<Share>& profiles);
 
-    /// Each cell's best row of `clusters` followed by `synthetic`; the first wins a tie. Runs on all threads.
+    /// For each replicate, each cell's best row of `clusters` followed by one draw of the synthetic profiles;
+    /// the first wins a tie. `synthetic` has one draw after another, and `draw_of(row, replicate)` is the
+    /// draw that a replicate takes a row from. Runs on all threads.
+    [[nodiscard]] std::vector<std::vector<GroupId>> best(const Table<double>& clusters,
+                                                         const Table<double>& synthetic,
+                                                         const Table<std::uint32_t>& draw_of) const;
+    /// The same for one replicate.
     [[nodiscard]] std::vector<GroupId> best(const Table<double>& clusters,
-                                            const Table<double>& synthetic) const;
+                                            const Table<double>& synthetic) const {
+        return best(clusters, synthetic, Table<std::uint32_t>(synthetic.rows(), 1))[0];
+    }
 
 private:
     /// Laid out so that likeness is a plain product.

@@ -100,12 +100,19 @@ public:
         return std::min(options_.replicates, std::max(least_draws, usual_synthetic_pairs / pairs));
     }
 
-    /// The item that a replicate has for a set: its own draw if there is one, and else any.
-    [[nodiscard]] std::size_t item_of(std::size_t replicate, std::size_t set) const {
-        const std::size_t draw = replicate < draws()
-                                     ? replicate
-                                     : Rng(options_.seed, "shared draws", replicate, set).below(draws());
-        return draw * sets_.size() + set;
+    /// Rows by replicates, where each set has `rows_per_set`. A replicate has its own draw if there is one,
+    /// and else any.
+    [[nodiscard]] Table<std::uint32_t> draws_taken(std::size_t rows_per_set) const {
+        Table<std::uint32_t> taken(sets_.size() * rows_per_set, options_.replicates);
+        for (std::size_t row = 0; row < taken.rows(); ++row) {
+            for (std::size_t replicate = 0; replicate < taken.columns(); ++replicate) {
+                taken(row, replicate) = static_cast<std::uint32_t>(
+                    replicate < draws()
+                        ? replicate
+                        : Rng(options_.seed, "shared draws", replicate, row / rows_per_set).below(draws()));
+            }
+        }
+        return taken;
     }
 
     /// Some of the sets of all draws, which are numbered one draw after another.
@@ -135,7 +142,7 @@ Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, co
     for (const ParentSet& set : sets) {
         for (const CellPair& pair : set.pairs) is_parent[pair.first] = is_parent[pair.second] = true;
     }
-    std::vector<CellView> parents = markers.cells().plain().views();
+    std::vector<CellView> parents = markers.cells().plain_views();
     std::vector<CellId> row_of(markers.total_cells());
     std::ranges::copy(indices_of({0, parents.size()}), row_of.data() + markers.owned().begin);
     std::vector<SparseCells> fetched(parts);
@@ -207,39 +214,30 @@ DeconResult run_doubletdecon(DeconInput input, const DeconOptions& options, Prog
     progress.start("deconvolving cells");
     const Table<double> references = maker.standardised(result.merge);
     const Deconvolver model(references);
-    const CellSummaries summaries = model.summarise(markers.cells().plain().views());
+    const CellSummaries summaries = model.summarise(markers.cells().plain_views());
     const Table<Share> profiles = model.profiles(summaries);
     const Table<double> singlets =
         cluster_profiles(profiles, markers.mine(input.clusters.codes), result.merge, comm);
     result.profiles = gather_all(comm, profiles);
 
     progress.start("synthetic doublets");
-    const std::size_t replicates = options.replicates;
+
     const std::size_t mixture_count = options.only50 ? 1 : mixtures.size();
     const ParentSource source(input, result.merge, options);
     const Table<double> synthetic = gather_all(
         comm, deconvolve_sets(markers, model, summaries,
                               source.draw(comm.share(source.draws() * source.sets().size())), mixture_count));
-    const auto synthetic_of = [&](std::size_t replicate) {
-        auto rows = indices_of({0, source.sets().size() * mixture_count});
-        for (std::uint32_t& row : rows)
-            row = static_cast<std::uint32_t>(source.item_of(replicate, row / mixture_count) * mixture_count +
-                                             row % mixture_count);
-        return select_rows(synthetic, rows);
-    };
     result.groups = name_groups(result, source.sets(), mixture_count);
     result.unconverged_fits = comm.sum(narrow<std::int64_t>(model.unconverged()));
 
-    Grouping grouping{std::vector<std::vector<GroupId>>(replicates), singlets.rows(), result.groups.size()};
-    const ProfileMatcher matcher(profiles);
-    for (std::size_t replicate = 0; replicate < replicates; ++replicate) {
-        grouping.groups[replicate] = matcher.best(singlets, synthetic_of(replicate));
-    }
+    const auto draws_taken = source.draws_taken(mixture_count);
+    Grouping grouping{ProfileMatcher(profiles).best(singlets, synthetic, draws_taken), singlets.rows(),
+                      result.groups.size()};
     if (options.keep_detail) {
         result.detail = {{},
                          references,
                          source.draw({0, source.sets().size()}),
-                         stacked(singlets, synthetic_of(0)),
+                         stacked(singlets, select_rows(synthetic, indices_of({0, draws_taken.rows()}))),
                          comm.gather_all(grouping.groups[0]),
                          std::vector<std::size_t>(result.groups.size())};
     }

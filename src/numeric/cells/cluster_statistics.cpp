@@ -72,7 +72,7 @@ void add_counts(const PackedCells& cells, CellId cell, double total, const TermM
     alignas(sizeof(Terms)) std::array<Terms, small> terms_of{};
     for (std::size_t count = 1; count < small; ++count)
         terms_of[count] = maker.of_count(std::min(static_cast<double>(count), total), total);
-    if (cells.is_packed()) {
+    if (cells.is_packed(cell)) {
         std::vector<GeneCount> large;
         add_terms_of_counts(cells.packed(cell), terms_of, row, large);
         for (const auto [gene, count] : large)

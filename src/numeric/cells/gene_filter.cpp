@@ -74,7 +74,7 @@ GeneFilter::GeneFilter(std::size_t gene_count, std::span<const GeneId> chosen)
 std::size_t GeneFilter::count(const PackedCells& cells, std::size_t cell, CellScratch& scratch) const {
     scratch.genes.resize(cells.length(cell));
     scratch.values.resize(cells.length(cell));
-    if (cells.is_packed())
+    if (cells.is_packed(cell))
         return HWY_DYNAMIC_DISPATCH(copy_kept)(cells.packed(cell), is_kept_.data(), bits_.data(),
                                                scratch.genes.data());
     std::size_t kept = 0;
@@ -90,34 +90,30 @@ std::size_t GeneFilter::count(const PackedCells& cells, std::size_t cell, CellSc
 CellView GeneFilter::apply(const PackedCells& cells, std::size_t cell, CellScratch& scratch) const {
     const std::size_t kept = count(cells, cell, scratch);
     const std::span genes(scratch.genes.data(), kept);
-    if (cells.is_packed()) {
+    if (cells.is_packed(cell)) {
         std::ranges::transform(genes, scratch.values.begin(),
                                [](GeneId word) { return static_cast<float>(static_cast<int>(word >> 16U)); });
     }
-    const GeneId gene_bits = cells.is_packed() ? 0xffffU : UINT32_MAX;
+    const GeneId gene_bits = cells.is_packed(cell) ? 0xffffU : UINT32_MAX;
 #pragma GCC unroll 4
     for (GeneId& gene : genes) gene = numbers_[gene & gene_bits];
     return {genes, {scratch.values.data(), kept}};
 }
 
-SparseCells select(const PackedCells& cells, std::span<const CellId> chosen, std::span<const GeneId> genes) {
+SparseCells select_genes(const PackedCells& cells, std::span<const GeneId> genes) {
     const GeneFilter filter(cells.gene_count(), genes);
     PerThread<CellScratch> scratch;
-    std::vector<std::uint32_t> lengths(chosen.size());
-    parallel_ranges(chosen.size(), 128, [&](Range range) {
+    std::vector<std::uint32_t> lengths(cells.size());
+    parallel_ranges(cells.size(), 128, [&](Range range) {
         for (std::size_t at = range.begin; at < range.end; ++at)
-            lengths[at] = static_cast<std::uint32_t>(filter.count(cells, chosen[at], scratch.local()));
+            lengths[at] = static_cast<std::uint32_t>(filter.count(cells, at, scratch.local()));
     });
     auto result = SparseCells::with_lengths(genes.size(), lengths);
-    parallel_ranges(chosen.size(), result.cells_per_filler(), [&](Range range) {
+    parallel_ranges(cells.size(), result.cells_per_filler(), [&](Range range) {
         for (std::size_t at = range.begin; at < range.end; ++at)
-            result.set(at, filter.apply(cells, chosen[at], scratch.local()));
+            result.set(at, filter.apply(cells, at, scratch.local()));
     });
     return result;
-}
-
-SparseCells select_genes(const PackedCells& cells, std::span<const GeneId> genes) {
-    return select(cells, indices_of({0, cells.size()}), genes);
 }
 
 }  // namespace untwin

@@ -26,11 +26,7 @@ private:
     std::vector<std::uint32_t> bits_;
 };
 
-/// The cells `chosen`, with only the ascending `genes`, numbered from zero.
-[[nodiscard]] SparseCells select(const PackedCells& cells, std::span<const CellId> chosen,
-                                 std::span<const GeneId> genes);
-
-/// The same for all cells.
+/// The cells with only the ascending `genes`, numbered from zero.
 [[nodiscard]] SparseCells select_genes(const PackedCells& cells, std::span<const GeneId> genes);
 
 }  // namespace untwin

@@ -1,7 +1,7 @@
 #include "numeric/cells/packed_cells.hpp"
 
 #include <algorithm>
-#include <atomic>
+
 #include <bit>
 #include <cstring>
 #include <stdexcept>
@@ -28,19 +28,21 @@ HWY_INLINE std::uint32_t word_of(const GeneCount& entry) {
     return word;
 }
 
-/// Returns whether all values fit.
-bool pack_entries(CellView entries, GeneCount* __restrict out) {
+/// Returns the sum of the values, or zero unless all fit. No gene comes twice, so the sum has 32 bits.
+std::uint32_t pack_entries(CellView entries, std::byte* __restrict out) {
     constexpr float all_whole_from = 0x1p23F;
     std::uint32_t misfits = 0;
+    std::uint32_t total = 0;
     for (std::size_t at = 0; at < entries.size(); ++at) {
         // The sum's low bits are the nearest whole number.
         const std::uint32_t count =
             std::bit_cast<std::uint32_t>(entries.values[at] + all_whole_from) & 0xffffU;
         misfits |= static_cast<float>(static_cast<std::int32_t>(count)) != entries.values[at] ? 1U : 0U;
+        total += count;
         const std::uint32_t word = entries.genes[at] | count << 16U;
-        std::memcpy(out + at, &word, sizeof word);
+        std::memcpy(out + at * sizeof word, &word, sizeof word);
     }
-    return misfits == 0;
+    return misfits == 0 ? total : 0;
 }
 
 void unpack_entries(std::span<const GeneCount> entries, GeneId* __restrict genes, float* __restrict values) {
@@ -48,13 +50,6 @@ void unpack_entries(std::span<const GeneCount> entries, GeneId* __restrict genes
         genes[at] = word_of(entries[at]) & 0xffffU;
         values[at] = static_cast<float>(static_cast<std::int32_t>(word_of(entries[at]) >> 16U));
     }
-}
-
-/// No gene comes twice, so the sum fits.
-std::uint32_t sum_counts(std::span<const GeneCount> entries) {
-    std::uint32_t sum = 0;
-    for (const GeneCount& entry : entries) sum += word_of(entry) >> 16U;
-    return sum;
 }
 
 }  // namespace
@@ -66,7 +61,6 @@ namespace untwin {
 
 HWY_EXPORT(pack_entries);
 HWY_EXPORT(unpack_entries);
-HWY_EXPORT(sum_counts);
 
 PackedCells PackedCells::view_of(const SparseCells& cells) {
     PackedCells view;
@@ -74,17 +68,22 @@ PackedCells PackedCells::view_of(const SparseCells& cells) {
     return view;
 }
 
-double PackedCells::total(std::size_t cell) const {
-    return is_packed() ? HWY_DYNAMIC_DISPATCH(sum_counts)(packed(cell)) : (*plain_)[cell].total();
+CellView PackedCells::plain(std::size_t cell) const {
+    if (plain_) return (*plain_)[cell];
+    const auto [entries, length, packed_total] = store_->places[cell];
+    if (packed_total > 0) throw std::logic_error("a packed cell was taken for a plain one");
+    const auto* genes = static_cast<const GeneId*>(entries);
+    return {{genes, length}, {reinterpret_cast<const float*>(genes + length), length}};
 }
 
-const SparseCells& PackedCells::plain() const {
-    if (is_packed()) throw std::logic_error("packed cells were taken for plain ones");
-    return *plain_;
+std::vector<CellView> PackedCells::plain_views() const {
+    std::vector<CellView> all(size());
+    for (std::size_t cell = 0; cell < size(); ++cell) all[cell] = plain(cell);
+    return all;
 }
 
 CellView PackedCells::view(std::size_t cell, CellScratch& scratch) const {
-    if (!is_packed()) return (*plain_)[cell];
+    if (!is_packed(cell)) return plain(cell);
     scratch.genes.resize(length(cell));
     scratch.values.resize(length(cell));
     HWY_DYNAMIC_DISPATCH(unpack_entries)(packed(cell), scratch.genes.data(), scratch.values.data());
@@ -95,58 +94,58 @@ SparseCells PackedCells::unpacked() const {
     return select_cells(*this, indices_of({0, size()}));
 }
 
-CellPacker::CellPacker(std::size_t gene_count, std::size_t expected)
-    : expected_(expected), fits_(gene_count <= std::size_t{UINT16_MAX} + 1) {
-    plain_.gene_count = gene_count;
-    if (fits_) packed_.reserve(expected);
-}
-
-bool CellPacker::append_packed(const SparseCells& cells) {
-    const std::size_t start = plain_.nonzeros();
-    packed_.resize(start + cells.nonzeros());
-    std::atomic<bool> fit = true;
-    parallel_ranges(cells.nonzeros(), cells.nonzeros() / thread_count() + 1, [&](Range range) {
-        const CellView entries{std::span(cells.genes).subspan(range.begin, range.size()),
-                               std::span(cells.values).subspan(range.begin, range.size())};
-        if (!HWY_DYNAMIC_DISPATCH(pack_entries)(entries, packed_.data() + start + range.begin)) fit = false;
-    });
-    return fit;
-}
-
-void CellPacker::append(const SparseCells& cells) {
-    const std::size_t start = plain_.nonzeros();
-    if (!fits_ || !append_packed(cells)) {
-        plain_.genes.reserve(expected_);
-        plain_.values.reserve(expected_);
-        plain_.genes.resize(start + cells.nonzeros());
-        plain_.values.resize(start + cells.nonzeros());
-        // A slab at a time, so that no value is held twice.
-        constexpr std::size_t slab = std::size_t{1} << 20U;
-        for (std::size_t first = 0; fits_ && first < start; first += slab) {
-            const auto entries = std::span(packed_).subspan(first, std::min(slab, start - first));
-            HWY_DYNAMIC_DISPATCH(unpack_entries)(entries, &plain_.genes[first], &plain_.values[first]);
-            release_bulk(entries.data(), entries.size_bytes());
-        }
-        fits_ = false;
-        packed_ = Buffer<GeneCount>();
-        parallel_for(2, [&](std::size_t list) {
-            if (list == 0) std::ranges::copy(cells.genes, plain_.genes.data() + start);
-            if (list == 1) std::ranges::copy(cells.values, plain_.values.data() + start);
-        });
+std::byte* CellPacker::room_for(std::size_t bytes) {
+    auto& slabs = slabs_.local();
+    if (slabs.empty() || slabs.back().size() + bytes > slabs.back().capacity()) {
+        // Whole huge pages, which cost no memory until they are touched.
+        const std::size_t usual = huge_page << std::min<std::size_t>(slabs.size(), 5);
+        slabs.emplace_back().reserve(round_up(bytes + 1, usual));
     }
-    for (const std::uint64_t offset : std::span(cells.offsets).subspan(1))
-        plain_.offsets.push_back(start + offset);
+    const std::size_t start = slabs.back().size();
+    slabs.back().resize(start + bytes);
+    return slabs.back().data() + start;
+}
+
+void CellPacker::set(std::size_t cell, CellView entries) {
+    if (store_.gene_count <= std::size_t{UINT16_MAX} + 1) {
+        const std::size_t bytes = entries.size() * sizeof(GeneCount);
+        std::byte* const room = room_for(bytes);
+        const std::uint32_t total = HWY_DYNAMIC_DISPATCH(pack_entries)(entries, room);
+        store_.places[cell] = {room, static_cast<std::uint32_t>(entries.size()), total};
+        if (total > 0) return;
+        slabs_.local().back().resize(slabs_.local().back().size() - bytes);
+    }
+    set_plain(cell, entries);
+}
+
+void CellPacker::set_plain(std::size_t cell, CellView entries) {
+    std::byte* const room = room_for(entries.genes.size_bytes() + entries.values.size_bytes());
+    std::ranges::copy(std::as_bytes(entries.values),
+                      std::ranges::copy(std::as_bytes(entries.genes), room).out);
+    store_.places[cell] = {room, static_cast<std::uint32_t>(entries.size()), 0};
+}
+
+void CellPacker::set(std::size_t first, const SparseCells& cells) {
+    parallel_ranges(cells.size(), 128, [&](Range range) {
+        for (std::size_t cell = range.begin; cell < range.end; ++cell) set(first + cell, cells[cell]);
+    });
 }
 
 PackedCells CellPacker::finish() && {
-    PackedCells cells(std::move(plain_));
-    if (fits_) cells.packed_ = std::make_shared<Buffer<GeneCount>>(std::move(packed_));
+    slabs_.for_each([&](auto& slabs) { std::ranges::move(slabs, std::back_inserter(store_.slabs)); });
+    for (const PackedCells::Place& place : store_.places) {
+        store_.nonzeros += place.length;
+        store_.has_packed_cells |= place.packed_total > 0;
+    }
+    PackedCells cells;
+    cells.plain_ = nullptr;
+    cells.store_ = std::make_shared<PackedCells::Store>(std::move(store_));
     return cells;
 }
 
 PackedCells packed_copy(const SparseCells& cells) {
-    CellPacker packer(cells.gene_count, cells.nonzeros());
-    packer.append(cells);
+    CellPacker packer(cells.gene_count, cells.size());
+    packer.set(0, cells);
     return std::move(packer).finish();
 }
 

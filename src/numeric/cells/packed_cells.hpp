@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/parallel.hpp"
 #include "numeric/cells/sparse_cells.hpp"
 
 namespace untwin {
@@ -18,8 +19,8 @@ struct CellScratch {
     Buffer<float> values;
 };
 
-/// SparseCells that no longer change, and that copies share. They may be held as GeneCounts, which changes no
-/// result.
+/// SparseCells that no longer change, and that copies share. A cell may be held as GeneCounts, which changes
+/// no result.
 class PackedCells {
 public:
     /// Keeps the cells as they are; CellPacker makes them smaller.
@@ -27,22 +28,28 @@ public:
     /// The same without a copy. The cells must outlive the result.
     [[nodiscard]] static PackedCells view_of(const SparseCells& cells);
 
-    [[nodiscard]] std::size_t size() const { return plain_->size(); }
-    [[nodiscard]] std::size_t gene_count() const { return plain_->gene_count; }
-    [[nodiscard]] std::size_t nonzeros() const { return plain_->nonzeros(); }
+    [[nodiscard]] std::size_t size() const { return plain_ ? plain_->size() : store_->places.size(); }
+    [[nodiscard]] std::size_t gene_count() const { return plain_ ? plain_->gene_count : store_->gene_count; }
+    [[nodiscard]] std::size_t nonzeros() const { return plain_ ? plain_->nonzeros() : store_->nonzeros; }
     [[nodiscard]] std::size_t length(std::size_t cell) const {
-        return plain_->offsets[cell + 1] - plain_->offsets[cell];
+        return plain_ ? (*plain_)[cell].size() : store_->places[cell].length;
     }
-    [[nodiscard]] double total(std::size_t cell) const;
+    [[nodiscard]] double total(std::size_t cell) const {
+        return is_packed(cell) ? store_->places[cell].packed_total : plain(cell).total();
+    }
 
-    /// Whether the cells are held as GeneCounts, and so have only whole values above zero.
-    [[nodiscard]] bool is_packed() const { return packed_ != nullptr; }
-    /// Requires is_packed().
-    [[nodiscard]] std::span<const GeneCount> packed(std::size_t cell) const {
-        return {packed_->data() + plain_->offsets[cell], length(cell)};
+    /// Whether the cell is held as GeneCounts, and so has only whole values above zero.
+    [[nodiscard]] bool is_packed(std::size_t cell) const {
+        return !plain_ && store_->places[cell].packed_total > 0;
     }
-    /// Of cells that no CellPacker made.
-    [[nodiscard]] const SparseCells& plain() const;
+    [[nodiscard]] bool has_packed_cells() const { return !plain_ && store_->has_packed_cells; }
+    /// Requires is_packed(cell).
+    [[nodiscard]] std::span<const GeneCount> packed(std::size_t cell) const {
+        return {static_cast<const GeneCount*>(store_->places[cell].entries), length(cell)};
+    }
+    /// Require the opposite.
+    [[nodiscard]] CellView plain(std::size_t cell) const;
+    [[nodiscard]] std::vector<CellView> plain_views() const;
 
     /// The cell, which may lie in `scratch`.
     [[nodiscard]] CellView view(std::size_t cell, CellScratch& scratch) const;
@@ -51,12 +58,12 @@ public:
     /// Calls `visit(gene, value)` for each of the cell's entries; the value is an integer or a float.
     template <class Visit>
     void for_each(std::size_t cell, const Visit& visit) const {
-        if (is_packed()) {
+        if (is_packed(cell)) {
 #pragma GCC unroll 4
             for (const GeneCount entry : packed(cell)) visit(GeneId{entry.gene}, entry.count);
             return;
         }
-        const CellView entries = (*plain_)[cell];
+        const CellView entries = plain(cell);
         for (std::size_t at = 0; at < entries.size(); ++at) visit(entries.genes[at], entries.values[at]);
     }
 
@@ -67,28 +74,46 @@ public:
 private:
     friend class CellPacker;
 
-    /// Only the offsets, where there is `packed_`.
+    struct Place {
+        /// GeneCounts, or else all genes and then all values.
+        const void* entries = nullptr;
+        std::uint32_t length = 0;
+        /// Zero for a cell that is not packed.
+        std::uint32_t packed_total = 0;
+    };
+    struct Store {
+        std::size_t gene_count = 0;
+        std::vector<Place> places;
+        std::vector<Buffer<std::byte>> slabs = {};
+        std::size_t nonzeros = 0;
+        bool has_packed_cells = false;
+    };
+
+    /// One of the two is null.
     std::shared_ptr<const SparseCells> plain_;
-    std::shared_ptr<const Buffer<GeneCount>> packed_;
+    std::shared_ptr<const Store> store_;
 };
 
-/// Joins batches of cells, as GeneCounts for as long as all entries fit them.
+/// Takes cells in any order, from any thread of a loop. Those that it is not given are empty.
 class CellPacker {
 public:
-    /// Address space for `expected` values is taken at once.
-    CellPacker(std::size_t gene_count, std::size_t expected);
+    CellPacker(std::size_t gene_count, std::size_t cells)
+        : store_{gene_count, std::vector<PackedCells::Place>(cells)} {}
 
-    /// Runs on all threads.
-    void append(const SparseCells& cells);
+    /// Holds the cell as GeneCounts if its entries fit them.
+    void set(std::size_t cell, CellView entries);
+    void set_plain(std::size_t cell, CellView entries);
+    /// Sets the cells from `first` on. Runs on all threads.
+    void set(std::size_t first, const SparseCells& cells);
+
     [[nodiscard]] PackedCells finish() &&;
 
 private:
-    bool append_packed(const SparseCells& cells);
+    /// At the end of this thread's last slab.
+    std::byte* room_for(std::size_t bytes);
 
-    std::size_t expected_;
-    bool fits_;
-    SparseCells plain_;
-    Buffer<GeneCount> packed_;
+    PackedCells::Store store_;
+    PerThread<std::vector<Buffer<std::byte>>> slabs_;
 };
 
 [[nodiscard]] PackedCells packed_copy(const SparseCells& cells);

@@ -41,15 +41,15 @@ SparseCells Shard::fetch(std::span<const CellId> wanted) const {
 Shard Shard::select(std::span<const CellId> chosen) const {
     const Range share = comm_.share(chosen.size());
     const auto mine = chosen.subspan(share.begin, share.size());
-    if (!comm_.any(cells_.is_packed())) return {comm_, fetch(mine)};
+    if (!comm_.any(cells_.has_packed_cells())) return {comm_, fetch(mine)};
     // In parts, since cells travel unpacked.
     constexpr std::size_t values_in_part = std::size_t{1} << 22U;
     const auto most_values = static_cast<std::size_t>(comm_.max(static_cast<double>(cells_.nonzeros())));
-    CellPacker packer(gene_count(), most_values);
+    CellPacker packer(gene_count(), mine.size());
     const std::size_t parts = most_values / values_in_part + 1;
     for (std::size_t part = 0; part < parts; ++part) {
         const Range range = even_share(mine.size(), part, parts);
-        packer.append(fetch(mine.subspan(range.begin, range.size())));
+        packer.set(range.begin, fetch(mine.subspan(range.begin, range.size())));
     }
     return {comm_, std::move(packer).finish()};
 }

@@ -19,7 +19,7 @@ namespace untwin {
 namespace {
 
 constexpr std::size_t tile_points = 32;
-constexpr std::size_t batch_queries = 6;
+constexpr std::size_t batch_queries = 12;
 
 struct SearchScratch {
     Table<float> queries;
@@ -48,26 +48,29 @@ constexpr std::size_t lanes = hn::MaxLanes(Floats());
 /// Squared distances from a batch of queries to all points, less the query's own squared length.
 void fill_distances(const Table<float>& tiles, SearchScratch& scratch) {
     const Floats tag;
+    // As many as there are registers for.
+    constexpr std::size_t at_once = lanes == 16 ? batch_queries : batch_queries / 2;
     const std::size_t dimensions = scratch.queries.columns();
     const std::size_t points = scratch.distances.columns();
-    const float* queries = scratch.queries.values().data();
-    float* distances = scratch.distances.values().data();
-    for (std::size_t point = 0; point < points; point += 2 * lanes) {
+    for (std::size_t step = 0; step < points / (2 * lanes) * (batch_queries / at_once); ++step) {
+        const std::size_t point = step / (batch_queries / at_once) * 2 * lanes;
+        const float* queries = scratch.queries.row(step * at_once % batch_queries).data();
+        float* distances = scratch.distances.row(step * at_once % batch_queries).data();
         const float* row = &tiles(point / tile_points * (dimensions + 1), point % tile_points);
-        hn::Vec<Floats> sums[batch_queries][2];
+        hn::Vec<Floats> sums[at_once][2];
         for (auto& sum : sums) {
             sum[0] = hn::Load(tag, row);
             sum[1] = hn::Load(tag, row + lanes);
         }
         for (std::size_t dimension = 0; dimension < dimensions; ++dimension) {
             row += tile_points;
-            for (std::size_t query = 0; query < batch_queries; ++query) {
+            for (std::size_t query = 0; query < at_once; ++query) {
                 const auto value = hn::Set(tag, queries[query * dimensions + dimension]);
                 sums[query][0] = hn::MulAdd(value, hn::Load(tag, row), sums[query][0]);
                 sums[query][1] = hn::MulAdd(value, hn::Load(tag, row + lanes), sums[query][1]);
             }
         }
-        for (std::size_t query = 0; query < batch_queries; ++query) {
+        for (std::size_t query = 0; query < at_once; ++query) {
             hn::Store(sums[query][0], tag, distances + query * points + point);
             hn::Store(sums[query][1], tag, distances + query * points + point + lanes);
         }
@@ -143,7 +146,7 @@ Table<std::uint32_t> NeighbourSearch::nearest(const Table<float>& queries, std::
             Table<float>(batch_queries, dimensions_), Table<float>::unset(batch_queries, points),
             Buffer<float>(std::min(points, round_up(2 * k, tile_points))), Buffer<std::uint64_t>(points)};
     });
-    parallel_ranges(queries.rows(), 8 * batch_queries, [&](Range range) {
+    parallel_ranges(queries.rows(), 4 * batch_queries, [&](Range range) {
         SearchScratch& scratch = scratches.local();
         for (std::size_t first = range.begin; first < range.end; first += batch_queries) {
             const std::size_t count = std::min(batch_queries, range.end - first);

@@ -1,6 +1,8 @@
 #include "numeric/linalg/cell_space.hpp"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "base/order.hpp"
 #include "base/parallel.hpp"
@@ -21,6 +23,42 @@ struct Moments {
     std::vector<double> variances;
 };
 
+/// What a value adds to its gene's word.
+std::int64_t tally_of(float value) {
+    const auto steps = static_cast<std::int64_t>(std::min(most_steps, value * steps_per_log));
+    return (steps * steps << sum_bits) + steps;
+}
+
+void tally_cell(const Expression& expression, CellId cell, std::span<const float> steps,
+                std::int64_t* tally) {
+    const PackedCells& cells = expression.shard.cells();
+    if (!expression.from_counts()) {
+        cells.for_each(cell, [&](GeneId gene, float value) {
+            tally[gene] += tally_of(value * (steps[gene] / steps_per_log));
+        });
+        return;
+    }
+    // Nearly all counts are small, so a cell needs few logarithms.
+    std::array<float, 64> values{};
+    std::iota(values.begin(), values.end(), 0.0F);
+    expression.convert(cell, values, values);
+    std::array<std::int64_t, values.size()> of_count{};
+    std::ranges::transform(values, of_count.begin(), tally_of);
+    std::vector<GeneId> other_genes;
+    std::vector<float> others;
+    cells.for_each(cell, [&](GeneId gene, auto count) {
+        if (count < static_cast<int>(of_count.size()) && count == static_cast<std::uint16_t>(count))
+            [[likely]] {
+            tally[gene] += of_count[static_cast<std::uint16_t>(count)];
+        } else {
+            other_genes.push_back(gene);
+            others.push_back(count);
+        }
+    });
+    expression.convert(cell, others, others);
+    for (std::size_t at = 0; at < others.size(); ++at) tally[other_genes[at]] += tally_of(others[at]);
+}
+
 Moments survey_genes(const Expression& expression, std::span<const CellId> cells) {
     const Shard& shard = expression.shard;
     std::vector<float> steps(shard.gene_count(), steps_per_log);
@@ -33,20 +71,8 @@ Moments survey_genes(const Expression& expression, std::span<const CellId> cells
     PerThread<std::vector<std::int64_t>> tallies([&] { return std::vector<std::int64_t>(steps.size()); });
     parallel_ranges(mine.size(), 64, [&](Range range) {
         std::int64_t* const tally = tallies.local().data();
-        CellScratch scratch;
-        Buffer<float> values;
-        for (const CellId index : std::span(mine).subspan(range.begin, range.size())) {
-            const CellView cell = shard.cells().view(index, scratch);
-            values.resize(cell.size());
-            expression.convert(index, cell.values, values);
-            for (std::size_t at = 0; !expression.from_counts() && at < cell.size(); ++at)
-                values[at] *= steps[cell.genes[at]] / steps_per_log;
-            for (std::size_t at = 0; at < cell.size(); ++at) {
-                const auto value =
-                    static_cast<std::int64_t>(std::min(most_steps, values[at] * steps_per_log));
-                tally[cell.genes[at]] += (value * value << sum_bits) + value;
-            }
-        }
+        for (const CellId cell : std::span(mine).subspan(range.begin, range.size()))
+            tally_cell(expression, cell, steps, tally);
     });
     std::vector<std::int64_t> sums(steps.size());
     tallies.for_each(
@@ -92,8 +118,9 @@ CellSpace::CellSpace(const Expression& expression, std::span<const CellId> cells
                      const PrincipalAxesOptions& options)
     : genes(std::move(chosen)) {
     const Shard& shard = expression.shard;
-    axes = principal_axes(gather_all(shard.comm(), expression.of(shard.local_indices(cells), genes)), options,
-                          shard.comm());
+    axes =
+        principal_axes(gather_all(shard.comm(), expression.of(shard.local_indices(cells), genes).unpacked()),
+                       options, shard.comm());
 }
 
 Table<float> CellSpace::locate(const Expression& expression, std::span<const CellId> cells) const {

@@ -14,15 +14,18 @@ void Expression::convert(std::size_t cell, std::span<const float> values, std::s
     }
 }
 
-SparseCells Expression::of(std::span<const CellId> cells, std::span<const GeneId> genes) const {
-    SparseCells result = select(shard.cells(), cells, genes);
-    parallel_ranges(cells.size(), 256, [&](Range range) {
+PackedCells Expression::of(std::span<const CellId> cells, std::span<const GeneId> genes) const {
+    const GeneFilter filter(shard.gene_count(), genes);
+    CellPacker result(genes.size(), cells.size());
+    parallel_ranges(cells.size(), 128, [&](Range range) {
+        CellScratch scratch;
         for (std::size_t at = range.begin; at < range.end; ++at) {
-            const std::span values(result.values.data() + result.offsets[at], result[at].size());
-            convert(cells[at], values, values);
+            const CellView kept = filter.apply(shard.cells(), cells[at], scratch);
+            convert(cells[at], kept.values, scratch.values);
+            result.set_plain(at, kept);
         }
     });
-    return result;
+    return std::move(result).finish();
 }
 
 }  // namespace untwin

@@ -21,7 +21,7 @@ struct Expression {
     void convert(std::size_t cell, std::span<const float> values, std::span<float> out) const;
 
     /// The expression of the ascending `genes` in this rank's cells `cells`.
-    [[nodiscard]] SparseCells of(std::span<const CellId> cells, std::span<const GeneId> genes) const;
+    [[nodiscard]] PackedCells of(std::span<const CellId> cells, std::span<const GeneId> genes) const;
 };
 
 }  // namespace untwin

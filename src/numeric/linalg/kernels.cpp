@@ -116,6 +116,9 @@ HWY_INLINE void multiply_rows(Strided left, std::size_t first_row, const Table<f
     left.values += first_row * left.row_stride;
     out += first_row * columns;
     std::size_t at = 0;
+    // Processors with the widest vectors have registers for twice as many sums.
+    for (; lanes<float> == 16 && at + 4 * lanes<float> <= columns; at += 4 * lanes<float>)
+        multiply_tile<Rows, 4>(left, values + at, right.rows(), columns, out + at);
     for (; at + 2 * lanes<float> <= columns; at += 2 * lanes<float>) {
         multiply_tile<Rows, 2>(left, values + at, right.rows(), columns, out + at);
     }

@@ -78,10 +78,13 @@ bool pivot_to_optimum(SimplexSolver::Tableau& tableau, std::span<const double> p
         pivot(tableau, size);
     }
     const auto outputs = tableau.current.row(size + 1);
-    std::ranges::copy(tableau.current.row(size), outputs.begin());
-    for (std::size_t column = 0; column < size; ++column) {
-        add_multiple(tableau.support[column] * products[column], tableau.current.row(column).data(),
-                     outputs.data(), outputs.size());
+    const Doubles tag;
+    for (std::size_t at = 0; at < outputs.size(); at += lanes) {
+        auto sum = hn::Load(tag, &tableau.current(size, at));
+        for (std::size_t column = 0; column < size; ++column)
+            sum = hn::MulAdd(hn::Set(tag, tableau.support[column] * products[column]),
+                             hn::Load(tag, &tableau.current(column, at)), sum);
+        hn::Store(sum, tag, &outputs[at]);
     }
     for (std::size_t column = 0; column < size; ++column)
         outputs[column] -= (1 - tableau.support[column]) * products[column];

@@ -69,7 +69,7 @@ Source open_frame(const Node& frame, std::size_t cells) {
         auto by_column = SparseCells::with_lengths(
             range.size(), std::vector(columns.size(), narrow<std::uint32_t>(range.size())));
         for (std::size_t column = 0; column < columns.size(); ++column) {
-            read_numbers(columns[column], range, by_column.values.data() + column * range.size(), large);
+            NumberList(columns[column]).read(range, by_column.values.data() + column * range.size(), large);
             std::ranges::copy(indices_of({0, range.size()}), by_column.genes.data() + column * range.size());
         }
         return transposed(by_column);

@@ -158,7 +158,8 @@ private:
     bool direct_ = false;
     bool shuffles_ = false;
     H5Z_filter_t codec_ = H5Z_FILTER_NONE;
-    mutable std::mutex library_lock_;
+    /// Threads may load the tiles of several arrays at once.
+    static inline std::mutex library_lock_;
     PerThread<Scratch> scratch_;
 };
 

@@ -195,9 +195,9 @@ std::unique_ptr<Tiles> ZarrElement::tiles() const {
 void ZarrElement::read(const std::string& field, ItemType wanted, void* out) const {
     const Range all{0, length()};
     if (wanted != ItemType::text) {
-        ZarrTiles numbers(*this, *find_field(field));
-        return wanted == ItemType::int64 ? read_numbers(numbers, all, static_cast<std::int64_t*>(out))
-                                         : read_numbers(numbers, all, static_cast<double*>(out));
+        NumberList numbers(std::make_unique<ZarrTiles>(*this, *find_field(field)));
+        return wanted == ItemType::int64 ? numbers.read(all, static_cast<std::int64_t*>(out))
+                                         : numbers.read(all, static_cast<double*>(out));
     }
     ZarrChunks reader = chunks();
     for (std::size_t done = 0, chunk = 0; done < all.end; ++chunk) {

@@ -35,7 +35,7 @@ DropletSource ModelGenes::source(std::vector<CellId> cells) const {
                 const PackedCells& all = counts_.cells();
                 const CellView kept = filter_.apply(all, cells[index], scratch.local());
                 std::ranges::fill(counts, 0);
-                if (all.is_packed()) {
+                if (all.is_packed(cells[index])) {
                     for (std::size_t at = 0; at < kept.size(); ++at)
                         counts[kept.genes[at]] = static_cast<Count>(kept.values[at]);
                     return std::max(static_cast<float>(all.total(cells[index])), 1.0F);
