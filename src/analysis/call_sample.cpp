@@ -44,7 +44,7 @@ public:
         };
         // Their loops are short, so threads that take a branch each seldom wait for each other.
         const std::size_t branches = plan_.method == Method::scored ? 2 : 1;
-        if (shard_.comm().size() == 1 && captures_at_once(sample_.cells.size()) > 1) {
+        if (shard_.comm().size() == 1) {
             side_by_side(branches, branch);
         } else {
             for (std::size_t number = 0; number < branches; ++number) branch(number);

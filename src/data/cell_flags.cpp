@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
+#include <utility>
 
 #include "data/limits.hpp"
 
@@ -16,28 +16,34 @@ HWY_BEFORE_NAMESPACE();
 namespace untwin::HWY_NAMESPACE {
 namespace {
 
-/// Flags are whole words and are set without branches, so that the loops are vectorised for each processor.
+/// The loops have no branches, so that they are vectorised for each processor. Floats of one sign are in the
+/// order of their bits.
 CellFlags scan_entries(CellView cell) {
+    constexpr std::uint32_t sign = 0x80000000;
     constexpr std::uint32_t exponent = 0x7f800000;
     constexpr float all_whole_from = 0x1p23F;
     std::uint32_t out_of_order = 0;
     for (std::size_t at = 1; at < cell.size(); ++at)
-        out_of_order |= cell.genes[at] <= cell.genes[at - 1] ? 1U : 0U;
-    std::uint32_t zero = 0;
-    std::uint32_t negative = 0;
-    std::uint32_t infinite = 0;
-    std::uint32_t fractional = 0;
-    std::uint32_t large = 0;
+        out_of_order += cell.genes[at] <= cell.genes[at - 1] ? 1U : 0U;
+    std::int32_t most_positive = 0;
+    std::uint32_t most_negative = 0;
+    std::uint32_t least_size = exponent;
+    std::uint32_t fractions = 0;
     for (const float value : cell.values) {
-        const float size = std::abs(value);
-        zero |= value == 0 ? 1U : 0U;
-        negative |= value < 0 ? 1U : 0U;
-        large |= value >= static_cast<float>(least_large) ? 1U : 0U;
-        infinite |= (std::bit_cast<std::uint32_t>(value) & exponent) == exponent ? 1U : 0U;
-        fractional |=
-            ((size + all_whole_from) - all_whole_from != size ? 1U : 0U) & (size < all_whole_from ? 1U : 0U);
+        const auto bits = std::bit_cast<std::uint32_t>(value);
+        most_positive = std::max(most_positive, std::bit_cast<std::int32_t>(value));
+        most_negative = std::max(most_negative, bits);
+        const std::uint32_t size = std::min(bits & ~sign, std::bit_cast<std::uint32_t>(all_whole_from));
+        least_size = std::min(least_size, size);
+        fractions |= size ^ std::bit_cast<std::uint32_t>((std::bit_cast<float>(size) + all_whole_from) -
+                                                         all_whole_from);
     }
-    return {out_of_order != 0, zero != 0, negative != 0, infinite != 0, fractional != 0, large != 0};
+    return {out_of_order != 0,
+            least_size == 0,
+            most_negative > sign,
+            std::cmp_greater_equal(most_positive, exponent) || most_negative >= (sign | exponent),
+            fractions != 0,
+            std::bit_cast<float>(most_positive) >= static_cast<float>(least_large)};
 }
 
 }  // namespace

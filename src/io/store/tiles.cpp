@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "base/parallel.hpp"
+#include "io/store/byte_planes.hpp"
 
 namespace untwin::io {
 namespace {
@@ -29,7 +29,7 @@ To convert(From number) {
 
 template <class From, class To, std::size_t... byte>
 void unshuffle(const Byte* __restrict bytes, std::size_t plane, std::size_t count, To* __restrict out,
-               std::index_sequence<byte...> /*bytes used*/) {
+               std::index_sequence<byte...> /*of an item*/) {
     using Bits = std::conditional_t<sizeof(From) == 8, std::uint64_t,
                                     std::conditional_t<sizeof(From) == 4, std::uint32_t, std::uint16_t>>;
     for (std::size_t at = 0; at < count; ++at) {
@@ -39,27 +39,14 @@ void unshuffle(const Byte* __restrict bytes, std::size_t plane, std::size_t coun
     }
 }
 
-bool all_zero(const Byte* bytes, std::size_t count) {
-    return count == 0 || (bytes[0] == 0 && std::memcmp(bytes, bytes + 1, count - 1) == 0);
-}
-
 template <class From, class To>
 void unpack(Tiles::Stored stored, Range items, To* __restrict out) {
     const std::size_t count = items.size();
     if constexpr (sizeof(From) > 1) {
         if (stored.plane > 0) {
             const Byte* bytes = stored.bytes + items.begin;
-            std::size_t used = sizeof(From);
-            // Counts and gene indices are small, whatever their type, and so most of their planes are empty.
-            while (std::is_integral_v<From> && used > 2 && all_zero(bytes + (used - 1) * stored.plane, count))
-                --used;
-            if constexpr (std::is_integral_v<From> && sizeof(From) > 2) {
-                if (used == 2)
-                    return unshuffle<std::int32_t>(bytes, stored.plane, count, out,
-                                                   std::make_index_sequence<2>());
-                if (used == 3)
-                    return unshuffle<std::int32_t>(bytes, stored.plane, count, out,
-                                                   std::make_index_sequence<3>());
+            if constexpr (std::is_integral_v<From> && sizeof(From) > 2 && sizeof(To) == 4) {
+                if (unshuffle_small({bytes, stored.plane}, sizeof(From), std::span(out, count))) return;
             }
             return unshuffle<From>(bytes, stored.plane, count, out, std::make_index_sequence<sizeof(From)>());
         }

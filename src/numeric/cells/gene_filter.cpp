@@ -100,6 +100,15 @@ CellView GeneFilter::apply(const PackedCells& cells, std::size_t cell, CellScrat
     return {genes, {scratch.values.data(), kept}};
 }
 
+void GeneFilter::spread(const PackedCells& cells, std::size_t cell, CellScratch& scratch,
+                        std::span<std::uint16_t> counts) const {
+    const std::size_t kept = count(cells, cell, scratch);
+    const GeneId* const numbers = numbers_.data();
+#pragma GCC unroll 4
+    for (const GeneId word : std::span(scratch.genes).first(kept))
+        counts[numbers[word & 0xffffU]] = static_cast<std::uint16_t>(word >> 16U);
+}
+
 SparseCells select_genes(const PackedCells& cells, std::span<const GeneId> genes) {
     const GeneFilter filter(cells.gene_count(), genes);
     PerThread<CellScratch> scratch;

@@ -19,6 +19,10 @@ public:
     /// The cell's kept entries, in their order. They lie at the front of `scratch`.
     CellView apply(const PackedCells& cells, std::size_t cell, CellScratch& scratch) const;
 
+    /// Sets the kept counts of a packed cell in a dense row.
+    void spread(const PackedCells& cells, std::size_t cell, CellScratch& scratch,
+                std::span<std::uint16_t> counts) const;
+
 private:
     std::vector<GeneId> numbers_;
     std::vector<std::uint8_t> is_kept_;

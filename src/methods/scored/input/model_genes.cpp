@@ -33,13 +33,12 @@ DropletSource ModelGenes::source(std::vector<CellId> cells) const {
     return {size, [this, cells = std::move(cells), scratch = PerThread<CellScratch>()](
                       std::size_t index, std::span<Count> counts) mutable {
                 const PackedCells& all = counts_.cells();
-                const CellView kept = filter_.apply(all, cells[index], scratch.local());
                 std::ranges::fill(counts, 0);
                 if (all.is_packed(cells[index])) {
-                    for (std::size_t at = 0; at < kept.size(); ++at)
-                        counts[kept.genes[at]] = static_cast<Count>(kept.values[at]);
-                    return std::max(static_cast<float>(all.total(cells[index])), 1.0F);
+                    filter_.spread(all, cells[index], scratch.local(), counts);
+                    return static_cast<float>(all.total(cells[index]));
                 }
+                const CellView kept = filter_.apply(all, cells[index], scratch.local());
                 std::uint32_t modelled = 0;
                 for (std::size_t at = 0; at < kept.size(); ++at) {
                     modelled += counts[kept.genes[at]] =

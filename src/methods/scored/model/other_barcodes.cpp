@@ -7,7 +7,7 @@ namespace untwin::scoring {
 namespace {
 
 /// Enough to repay the tables of mixtures, which are made anew for each.
-constexpr std::size_t barcodes_per_batch = 10000;
+constexpr std::size_t barcodes_per_batch = 30000;
 
 }  // namespace
 
