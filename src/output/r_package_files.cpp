@@ -238,7 +238,7 @@ private:
                                             references[set_of[at]->reference2]);
                      });
 
-        multiply_pairs(markers_.views(), markers_.gene_count, pairs);
+        multiply_pairs(markers_.views(), markers_.gene_count, {pairs});
         const Deconvolver model(detail_.references);
         const CellSummaries summaries = model.summarise(markers_.views());
         Deconvolver::Worker worker(model);

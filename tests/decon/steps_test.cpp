@@ -93,7 +93,7 @@ TEST(Deconvolution, OfAMixEqualsThatOfTheCellBuiltFromIt) {
         const SparseCells cells = test::to_sparse(values);
         const CellSummaries summaries = model.summarise(cells.views());
         CellPair pair{0, 1};
-        multiply_pairs(cells.views(), cells.gene_count, {&pair, 1});
+        multiply_pairs(cells.views(), cells.gene_count, {std::span(&pair, 1)});
         std::vector<Share> mixed(model.references());
         Deconvolver::Worker(model).mix(summaries[pair.first], summaries[pair.second], pair.product, 0.7,
                                        SimplexSolver::Start::afresh, mixed);

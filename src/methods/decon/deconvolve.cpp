@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/parallel.hpp"
 #include "base/sum_terms.hpp"
@@ -13,6 +14,7 @@ namespace untwin {
 namespace {
 
 constexpr std::size_t cells_per_task = 256;
+constexpr std::size_t pairs_per_task = 1024;
 
 /// Parents are drawn at random, and so are seldom in the cache.
 void prefetch(CellView cell) {
@@ -24,22 +26,33 @@ void prefetch(CellView cell) {
 
 }  // namespace
 
-void multiply_pairs(std::span<const CellView> cells, std::size_t genes, std::span<CellPair> pairs) {
-    PerThread<std::vector<float>> scratch([&] { return std::vector<float>(genes); });
-    parallel_ranges(pairs.size(), cells_per_task, [&](Range range) {
-        float* dense = scratch.local().data();
+void multiply_pairs(std::span<const CellView> cells, std::size_t genes,
+                    const std::vector<std::span<CellPair>>& lists) {
+    // Pairs with one first cell go together, which is then spread out only once.
+    std::vector<std::size_t> starts(cells.size() + 1);
+    for (const auto list : lists) {
+        for (const CellPair& pair : list) ++starts[pair.first + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    Buffer<CellPair*> pairs(starts.back());
+    for (const auto list : lists) {
+        for (CellPair& pair : list) pairs[starts[pair.first]++] = &pair;
+    }
+    parallel_ranges(pairs.size(), pairs_per_task, [&](Range range) {
+        std::vector<float> dense(genes);
         for (std::size_t index = range.begin; index < range.end; ++index) {
-            CellPair& pair = pairs[index];
-            const CellPair& next = pairs[std::min(index + 1, pairs.size() - 1)];
-            prefetch(cells[next.first]);
-            prefetch(cells[next.second]);
-            const CellView first = cells[pair.first];
+            CellPair& pair = *pairs[index];
+            __builtin_prefetch(pairs[std::min(index + 8, range.end - 1)]);
+            prefetch(cells[pairs[std::min(index + 1, range.end - 1)]->second]);
+            if (index == range.begin || pair.first != pairs[index - 1]->first) {
+                const CellView first = cells[pair.first];
+                std::ranges::fill(dense, 0);
+                for (std::size_t at = 0; at < first.size(); ++at) dense[first.genes[at]] = first.values[at];
+            }
             const CellView second = cells[pair.second];
-            for (std::size_t at = 0; at < first.size(); ++at) dense[first.genes[at]] = first.values[at];
             pair.product = sum_terms<double>(second.size(), [&](std::size_t at) {
                 return double{second.values[at]} * dense[second.genes[at]];
             });
-            std::fill_n(dense, genes, 0.0F);
         }
     });
 }

@@ -38,7 +38,8 @@ struct CellPair {
 };
 
 /// Fills in the products. The cells have `genes` genes. Runs on all threads.
-void multiply_pairs(std::span<const CellView> cells, std::size_t genes, std::span<CellPair> pairs);
+void multiply_pairs(std::span<const CellView> cells, std::size_t genes,
+                    const std::vector<std::span<CellPair>>& lists);
 
 /// Explains cells as mixtures of references.
 class Deconvolver {

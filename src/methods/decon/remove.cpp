@@ -129,21 +129,25 @@ std::vector<std::vector<GroupId>> ProfileMatcher::best(const Table<double>& clus
         auto bounds = Table<float>::unset(batch, candidates.bounds.columns());
         Buffer<float> of_draws(candidates.blocks.size() * block_draws);
         std::vector<float> highest(replicates);
+        Buffer<std::uint32_t> columns(bounds.columns());
         const auto match = [&](std::size_t cell, std::span<const float> most) {
             const std::size_t top = index_of_max(most);
-            const std::size_t cluster = std::ranges::max_element(most.first(clusters.rows())) - most.begin();
+            const std::size_t cluster =
+                top < clusters.rows() ? top
+                                      : std::ranges::max_element(most.first(clusters.rows())) - most.begin();
             for (auto& groups : result) groups[cell] = static_cast<GroupId>(cluster);
             if (top == cluster) return;
             std::ranges::fill(highest, most[cluster]);
             const float least =
                 std::max(most[cluster], most[top] - 2 * candidates.margins[top - clusters.rows()]);
-            for (std::size_t row = 0; row < draw_of.rows(); ++row) {
-                if (most[clusters.rows() + row] < least) continue;
+            for (const std::uint32_t column : indices_reaching(most, least, columns)) {
+                if (column < clusters.rows()) continue;
+                const std::size_t row = column - clusters.rows();
                 const float* likeness = candidates.likeness(cells_.row(cell), row, of_draws);
                 for (std::size_t replicate = 0; replicate < replicates; ++replicate) {
                     if (likeness[draw_of(row, replicate)] <= highest[replicate]) continue;
                     highest[replicate] = likeness[draw_of(row, replicate)];
-                    result[replicate][cell] = static_cast<GroupId>(clusters.rows() + row);
+                    result[replicate][cell] = static_cast<GroupId>(column);
                 }
             }
         };

@@ -40,7 +40,7 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
         pair.first = sample.examined[rng.below(examined.size())];
         pair.second = sample.examined[rng.below(examined.size())];
     }
-    multiply_pairs(sample.cells.views(), markers.gene_count(), sample.random_pairs);
+    multiply_pairs(sample.cells.views(), markers.gene_count(), {sample.random_pairs});
     return sample;
 }
 

@@ -58,13 +58,15 @@ ScoredBarcodes score_barcodes(const TrainingData& data, const Ensemble& ensemble
     const Comm& comm = data.counts.comm();
     const OtherBarcodes others(data);
     std::vector<float> scores;
-    std::vector<Parents> parents;
+    std::vector<Parents> parents(others.size());
     auto places = Table<float>::unset(others.size(), evidence_columns);
-    others.visit([&](const Droplets& droplets, Described& batch, const Folds& folds) {
+    const auto score = [&](Described& batch, const Folds& folds) {
         const std::size_t first = scores.size();
         std::ranges::copy(ensemble.score(batch, folds), std::back_inserter(scores));
-        std::ranges::copy(finder.explain(droplets.source({0, droplets.size()})), std::back_inserter(parents));
         std::ranges::copy(batch.evidence.values(), places.row(first).begin());
+    };
+    others.visit(score, [&](std::size_t first, const DropletSource& droplets) {
+        std::ranges::copy(finder.explain(droplets), &parents[first]);
     });
     const auto sample_parents =
         comm.gather_all(finder.explain(data.sample.droplets.source(comm.share(data.sample.size()))));

@@ -188,6 +188,23 @@ std::size_t first_largest(std::span<const float> values) {
     return 0;
 }
 
+std::size_t list_reaching(std::span<const float> values, float least, std::uint32_t* indices) {
+    const Tag<float> tag;
+    std::size_t found = 0;
+    // Highway's Compress is slow without AVX-512, so the bits of 64 values are gone through one by one.
+    for (std::size_t first = 0; first < values.size(); first += 64) {
+        std::uint64_t reaching = 0;
+        for (std::size_t at = first; at < std::min(values.size(), first + 64); at += lanes<float>) {
+            std::uint8_t bits[8] = {};
+            hn::StoreMaskBits(tag, hn::Ge(hn::LoadU(tag, &values[at]), hn::Set(tag, least)), bits);
+            reaching |= (std::uint64_t{bits[0]} | std::uint64_t{bits[1]} << 8U) << (at - first);
+        }
+        for (; reaching != 0; reaching &= reaching - 1)
+            indices[found++] = static_cast<std::uint32_t>(first + std::countr_zero(reaching));
+    }
+    return found;
+}
+
 /// Bisects the floats, which order as these integers do.
 float bisect_largest(std::span<const float> values, std::size_t count) {
     const Tag<float> tag;
@@ -232,6 +249,7 @@ HWY_EXPORT(multiply_floats);
 HWY_EXPORT(multiply_columns);
 HWY_EXPORT(log1p_floats);
 HWY_EXPORT(first_largest);
+HWY_EXPORT(list_reaching);
 
 void project(CellView cell, const Table<float>& table, std::span<float> out) {
     HWY_DYNAMIC_DISPATCH(project_floats)(cell, table, out.data());
@@ -255,6 +273,11 @@ void multiply(std::span<const float> left, const Table<float>& right, std::span<
 
 void scaled_log1p(std::span<const float> values, float scale, std::span<float> out) {
     HWY_DYNAMIC_DISPATCH(log1p_floats)(values, scale, out.data());
+}
+
+std::span<const std::uint32_t> indices_reaching(std::span<const float> values, float least,
+                                                std::span<std::uint32_t> room) {
+    return room.first(HWY_DYNAMIC_DISPATCH(list_reaching)(values, least, room.data()));
 }
 
 float bound_of_largest(std::span<const float> values, std::size_t count) {

@@ -37,6 +37,11 @@ void scaled_log1p(std::span<const float> values, float scale, std::span<float> o
 /// The index of the first largest of `values`, whose number is a multiple of column_multiple.
 [[nodiscard]] std::size_t index_of_max(std::span<const float> values);
 
+/// The ascending indices of the values that are `least` or more, in `room`, which has a place for each. Their
+/// number is a multiple of column_multiple.
+[[nodiscard]] std::span<const std::uint32_t> indices_reaching(std::span<const float> values, float least,
+                                                              std::span<std::uint32_t> room);
+
 /// A bound that `count` of the values reach, and more only if those equal it. Their number is a multiple of
 /// column_multiple, and at least `count`.
 [[nodiscard]] float bound_of_largest(std::span<const float> values, std::size_t count);

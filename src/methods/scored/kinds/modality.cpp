@@ -75,7 +75,7 @@ ModalityScores score_modality(const Shard& counts, const TrainingSample& of_gene
     };
     const OtherBarcodes others(data);
     std::vector<float> scores;
-    others.visit([&](const Droplets& /*droplets*/, Described& batch, const Folds& of_batch) {
+    others.visit([&](Described& batch, const Folds& of_batch) {
         std::ranges::copy(scores_of(batch, of_batch), std::back_inserter(scores));
     });
     const double agreeing = agreement(select_items(doublet_chances, measured),

@@ -57,7 +57,7 @@ Assessment assess(const TrainingData& data, const Round& round, std::span<const 
         measure_surplus(data.counts, data.sample.ids,
                         by_candidacy(odds_of(sample_scores, data.sample.ids), false), round, candidates);
     result.candidates = candidates.ids;
-    result.rescue = find_unexplained(surpluses, candidates.places, options.min_own_genes);
+    result.rescue = find_unexplained(surpluses, candidates.places, options.min_own_genes, data.counts.comm());
     for (const Unexplained& cell : result.rescue.cells) {
         if (data.pool != nullptr && data.pool->shows_two_donors(candidates.ids[cell.candidate])) continue;
         if (cell.penalty > std::max(odds[rows[cell.candidate]], 1.0F))

@@ -66,24 +66,36 @@ void fill_batch(std::span<const Draw> draws, float* batch) {
     }
 }
 
+/// Adds the upper half of the lanes to the lower, again and again.
+template <class Tag>
+HWY_INLINE float sum_by_halves(Tag /*tag*/, hn::Vec<Tag> terms) {
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (hn::MaxLanes(Tag()) > 1) {
+        const hn::Half<Tag> half;
+        return sum_by_halves(half, hn::Add(hn::LowerHalf(half, terms), hn::UpperHalf(half, terms)));
+    }
+#endif
+    return hn::GetLane(terms);
+}
+
 /// The network's output for each row of the hidden units' sums.
 void output_layer(const Table<float>& hidden, const float* network, float* outputs) {
     const Floats tag;
+    // As many sums on any processor, joined in one order.
+    constexpr std::size_t vectors = column_multiple / lanes;
     for (std::size_t row = 0; row < hidden.rows(); ++row) {
-        // As many sums on any processor, joined in one order.
-        std::array<float, column_multiple> sums;
-        for (std::size_t first = 0; first < sums.size(); first += lanes) {
-            auto sum = hn::Zero(tag);
-            for (std::size_t unit = first; unit < hidden_units; unit += sums.size()) {
-                const auto active = hn::ZeroIfNegative(hn::Load(tag, &hidden(row, unit)));
-                sum = hn::MulAdd(active, hn::LoadU(tag, network + output_at + unit), sum);
-            }
-            hn::StoreU(sum, tag, &sums[first]);
+        hn::Vec<Floats> sums[vectors];
+        for (auto& sum : sums) sum = hn::Zero(tag);
+        const float* values = hidden.row(row).data();
+        for (std::size_t unit = 0; unit < hidden_units; unit += column_multiple) {
+            for (std::size_t at = 0; at < vectors; ++at)
+                sums[at] = hn::MulAdd(hn::ZeroIfNegative(hn::Load(tag, values + unit + at * lanes)),
+                                      hn::LoadU(tag, network + output_at + unit + at * lanes), sums[at]);
         }
-        std::array<float, 4> quarters;
-        for (std::size_t at = 0; at < quarters.size(); ++at)
-            quarters[at] = (sums[at] + sums[at + 8]) + (sums[at + 4] + sums[at + 12]);
-        outputs[row] = (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]) + network[bias_at];
+        for (std::size_t half = vectors / 2; half > 0; half /= 2) {
+            for (std::size_t at = 0; at < half; ++at) sums[at] = hn::Add(sums[at], sums[at + half]);
+        }
+        outputs[row] = sum_by_halves(tag, sums[0]) + network[bias_at];
     }
 }
 

@@ -17,8 +17,10 @@ public:
     /// This rank's.
     [[nodiscard]] std::size_t size() const { return mine_.size(); }
 
-    /// Gives this rank's to `use`, in their order.
-    void visit(const std::function<void(const Droplets&, Described&, const Folds&)>& use) const;
+    /// Gives this rank's to `use`, in their order. Before that, any thread of a loop may show `look` the
+    /// counts of some, from the one in place `first` on.
+    void visit(const std::function<void(Described&, const Folds&)>& use,
+               const std::function<void(std::size_t first, const DropletSource&)>& look = {}) const;
 
     /// An item for each barcode of all ranks, from those of the sample and of this rank's others. Collective.
     template <class T>

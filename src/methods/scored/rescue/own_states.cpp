@@ -197,7 +197,7 @@ OwnState state_of(const Search& search, const Group& group) {
 }  // namespace
 
 std::vector<OwnState> find_own_states(const Surpluses& surpluses, std::span<const double> oddness,
-                                      const Table<float>& places, std::size_t min_genes) {
+                                      const Table<float>& places, std::size_t min_genes, const Comm& comm) {
     const Search search(surpluses, std::max(parameters.summed_genes, min_genes));
     const auto all = indices_of({0, oddness.size()});
     std::vector<Members> seeds;
@@ -205,14 +205,26 @@ std::vector<OwnState> find_own_states(const Surpluses& surpluses, std::span<cons
         for (Members& group : items_by_code<std::int32_t>(k_means(places, all, count), count))
             seeds.push_back(std::move(group));
     }
-    for (const std::uint32_t odd : most_worthy(all, oddness, parameters.seed_groups))
-        seeds.push_back(search.around(odd));
-    std::vector<OwnState> grown(seeds.size());
-    parallel_for(seeds.size(),
-                 [&](std::size_t at) { grown[at] = state_of(search, search.grow(std::move(seeds[at]))); });
+    const auto oddest = most_worthy(all, oddness, parameters.seed_groups);
+    std::vector<Members> members(seeds.size() + oddest.size());
+    std::vector<std::vector<GeneId>> genes(members.size());
+    parallel_for(members.size(), [&](std::size_t at) {
+        if (at % comm.size() != comm.rank()) return;
+        OwnState state = state_of(
+            search,
+            search.grow(at < seeds.size() ? std::move(seeds[at]) : search.around(oddest[at - seeds.size()])));
+        if (state.genes.size() < min_genes) return;
+        members[at] = std::move(state.members);
+        genes[at] = std::move(state.genes);
+    });
+    gather_each(comm, members);
+    gather_each(comm, genes);
+    std::vector<OwnState> grown;
+    for (std::size_t at = 0; at < members.size(); ++at)
+        grown.push_back({std::move(members[at]), std::move(genes[at])});
 
     // Many seeds grow into one state. The largest speaks for it.
-    std::erase_if(grown, [&](const OwnState& state) { return state.genes.size() < min_genes; });
+
     std::ranges::stable_sort(grown, std::greater(),
                              [](const OwnState& state) { return state.members.size(); });
     std::vector<bool> taken(all.size());

@@ -16,9 +16,10 @@ struct OwnState {
 };
 
 /// Grows states from groups of like candidates and from the oddest ones, and returns those with `min_genes`.
-/// No candidate is in two. `oddness` and `places` are the candidates'. Runs on all threads.
+/// No candidate is in two. `oddness` and `places` are the candidates'. Collective.
 [[nodiscard]] std::vector<OwnState> find_own_states(const Surpluses& surpluses,
                                                     std::span<const double> oddness,
-                                                    const Table<float>& places, std::size_t min_genes);
+                                                    const Table<float>& places, std::size_t min_genes,
+                                                    const Comm& comm);
 
 }  // namespace untwin::scoring

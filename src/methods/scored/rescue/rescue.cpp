@@ -43,12 +43,13 @@ std::vector<double> oddness_of(const Surpluses& surpluses) {
 
 }  // namespace
 
-Rescue find_unexplained(const Surpluses& surpluses, const Table<float>& places, std::size_t min_genes) {
+Rescue find_unexplained(const Surpluses& surpluses, const Table<float>& places, std::size_t min_genes,
+                        const Comm& comm) {
     if (surpluses.candidates.empty()) return {};
     const auto oddness = oddness_of(surpluses);
     Rescue rescue;
     std::vector<std::int32_t> state_of(oddness.size(), -1);
-    for (OwnState& state : find_own_states(surpluses, oddness, places, min_genes)) {
+    for (OwnState& state : find_own_states(surpluses, oddness, places, min_genes, comm)) {
         for (const std::uint32_t at : state.members)
             state_of[at] = static_cast<std::int32_t>(rescue.states.size());
         rescue.states.push_back(std::move(state.genes));

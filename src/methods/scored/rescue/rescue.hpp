@@ -30,7 +30,7 @@ struct Rescue {
 /// Finds the candidates with a large surplus of their own, and those that share a smaller one. Either takes
 /// `min_genes`. `places` are the candidates' principal components.
 [[nodiscard]] Rescue find_unexplained(const Surpluses& surpluses, const Table<float>& places,
-                                      std::size_t min_genes);
+                                      std::size_t min_genes, const Comm& comm);
 
 /// Lowers the probabilities in `result` of the unexplained among the `candidates`, and lists in groups those
 /// that this takes under `threshold`. `log_odds` are those of all barcodes.
