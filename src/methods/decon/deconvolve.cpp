@@ -7,7 +7,7 @@
 #include "base/parallel.hpp"
 #include "base/sum_terms.hpp"
 #include "methods/decon/references.hpp"
-#include "numeric/cells/group_sums.hpp"
+
 #include "numeric/linalg/kernels.hpp"
 
 namespace untwin {
@@ -108,7 +108,7 @@ void Deconvolver::Worker::mix(const CellSummary& first, const CellSummary& secon
         products_[at] = scale * (weight * first.products[at] + rest * second.products[at]);
     if (!solver_.solve(products_, weights_, start)) ++model_.unconverged_;
     for (std::size_t at = 0; at < weights_.size(); ++at)
-        profile[at] = static_cast<Share>(to_fixed(1e4 * weights_[at]));
+        profile[at] = static_cast<Share>(static_cast<std::int32_t>(1e4 * weights_[at] + 0.5));
 }
 
 bool is_flat(CellView cell, std::size_t genes) {

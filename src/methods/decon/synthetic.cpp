@@ -60,6 +60,7 @@ Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellV
                            std::exchange(start, SimplexSolver::Start::from_last), profile);
                 for (std::size_t at = 0; at < profile.size(); ++at) sums(mixture, at) += profile[at];
             }
+            start = SimplexSolver::Start::from_first;
         }
         std::ranges::transform(sums.values(), &means(set * mixture_count, 0), [&](std::int64_t sum) {
             return static_cast<double>(sum) / (100 * static_cast<double>(pairs.size()));

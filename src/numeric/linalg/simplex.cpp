@@ -1,6 +1,7 @@
 #include "numeric/linalg/simplex.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <numeric>
 
@@ -12,6 +13,17 @@
 // The order matters to Highway.
 #include <hwy/highway.h>
 
+#ifndef UNTWIN_SIMPLEX_ONCE
+#define UNTWIN_SIMPLEX_ONCE
+namespace untwin {
+namespace {
+
+constexpr std::size_t width_multiple = 16;
+
+}  // namespace
+}  // namespace untwin
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace untwin::HWY_NAMESPACE {
 namespace {
@@ -21,80 +33,150 @@ using Doubles = hn::CappedTag<double, 8>;
 constexpr std::size_t lanes = hn::MaxLanes(Doubles());
 constexpr double tolerance = 1e-9;
 
-HWY_INLINE void add_multiple(double factor, const double* from, double* to, std::size_t count) {
+using Tableau = SimplexSolver::Tableau;
+
+const Tableau::State& base_of(const Tableau& tableau) {
+    return tableau.follows_first ? tableau.first : tableau.start;
+}
+
+/// out = from + the multiples of the first `count` terms.
+HWY_INLINE void add_terms(const Tableau& tableau, std::size_t count, const double* from, double* out) {
     const Doubles tag;
-    for (std::size_t at = 0; at < count; at += lanes) {
-        hn::Store(hn::MulAdd(hn::Set(tag, factor), hn::Load(tag, from + at), hn::Load(tag, to + at)), tag,
-                  to + at);
+    constexpr std::size_t vectors = width_multiple / lanes;
+    for (std::size_t first = 0; first < tableau.outputs.size(); first += width_multiple) {
+        hn::Vec<Doubles> sums[vectors];
+        for (std::size_t at = 0; at < vectors; ++at) sums[at] = hn::Load(tag, from + first + at * lanes);
+        for (std::size_t term = 0; term < count; ++term) {
+            for (std::size_t at = 0; at < vectors; ++at)
+                sums[at] = hn::MulAdd(hn::Set(tag, tableau.multiples[term]),
+                                      hn::Load(tag, tableau.terms[term] + first + at * lanes), sums[at]);
+        }
+        for (std::size_t at = 0; at < vectors; ++at) hn::Store(sums[at], tag, out + first + at * lanes);
     }
 }
 
-void pivot(SimplexSolver::Tableau& tableau, std::size_t index) {
-    const Doubles tag;
-    const std::size_t width = tableau.current.columns();
-    double* const rows = tableau.current.values().data();
-    double* const own = rows + index * width;
-    double* const change = tableau.pivot_row.data();
-    const double reciprocal = 1 / own[index];
-    // With one more at the pivot, the same update also sets each row's entry there.
-    for (std::size_t at = 0; at < width; at += lanes) {
-        const auto is_pivot =
-            hn::Eq(hn::Iota(tag, static_cast<double>(at)), hn::Set(tag, static_cast<double>(index)));
-        const auto value = hn::Add(hn::Load(tag, own + at), hn::IfThenElseZero(is_pivot, hn::Set(tag, 1)));
-        hn::Store(hn::Mul(value, hn::Set(tag, -reciprocal)), tag, change + at);
-        hn::Store(hn::IfThenElseZero(is_pivot, hn::Set(tag, -1)), tag, own + at);
+/// Sets `row` to that of the matrix after all pivots.
+HWY_INLINE void find_row(Tableau& tableau, std::size_t index, double* row) {
+    for (std::size_t pivot = 0; pivot < tableau.pivots; ++pivot) {
+        tableau.terms[pivot] = tableau.vectors.row(pivot).data();
+        tableau.multiples[pivot] = tableau.terms[pivot][index] * tableau.factors[pivot];
     }
-    for (std::size_t row = tableau.current.rows(); row-- > 0;)
-        add_multiple(rows[row * width + index], change, rows + row * width, width);
-    tableau.support[index] = 1 - tableau.support[index];
+    add_terms(tableau, tableau.pivots, base_of(tableau).matrix.row(index).data(), row);
+}
+
+/// What the outer products leave out of the diagonal.
+HWY_INLINE double rest_of_diagonal(const Tableau& tableau, std::size_t index) {
+    return base_of(tableau).signs[index] - tableau.signs[index];
+}
+
+/// Makes the matrix after all pivots the first.
+void settle(Tableau& tableau) {
+    for (std::size_t index = 0; index < tableau.first.matrix.rows(); ++index) {
+        find_row(tableau, index, tableau.first.matrix.row(index).data());
+        tableau.first.matrix(index, index) += rest_of_diagonal(tableau, index);
+    }
+    tableau.first.signs = tableau.signs;
+    tableau.follows_first = true;
+    tableau.pivots = 0;
+}
+
+HWY_INLINE void sweep_outputs(Tableau& tableau, std::size_t pivot) {
+    const Doubles tag;
+    const std::span outputs = tableau.outputs;
+    const double* vector = tableau.vectors.row(pivot).data();
+    const auto multiple = hn::Set(tag, outputs[tableau.indices[pivot]] * tableau.factors[pivot]);
+    for (std::size_t at = 0; at < outputs.size(); at += lanes)
+        hn::Store(hn::MulAdd(multiple, hn::Load(tag, vector + at), hn::Load(tag, &outputs[at])), tag,
+                  &outputs[at]);
+}
+
+/// Adds `amount` to one number, by a whole vector, since the next load of it would wait for a narrower store.
+HWY_INLINE void add_at(double* numbers, std::size_t index, double amount) {
+    const Doubles tag;
+    double* const vector = numbers + index / lanes * lanes;
+    const auto is_it =
+        hn::Eq(hn::Iota(tag, 0), hn::Set(tag, static_cast<double>(static_cast<int>(index % lanes))));
+    hn::Store(hn::Add(hn::Load(tag, vector), hn::IfThenElseZero(is_it, hn::Set(tag, amount))), tag, vector);
+}
+
+/// Returns false, and changes nothing, where the column depends on those of the support.
+bool pivot(Tableau& tableau, std::size_t index) {
+    if (tableau.pivots == tableau.vectors.rows()) settle(tableau);
+    double* const vector = tableau.vectors.row(tableau.pivots).data();
+    find_row(tableau, index, vector);
+    const double rest = rest_of_diagonal(tableau, index);
+    const double diagonal = vector[index] + rest;
+    const double sign = tableau.signs[index];
+    if (!(tableau.unconstrained[index] - sign * diagonal > 1e-13)) return false;
+    add_at(vector, index, rest + sign);
+    add_at(tableau.signs.data(), index, -2 * sign);
+    tableau.indices[tableau.pivots] = index;
+    tableau.factors[tableau.pivots] = -1 / diagonal;
+    sweep_outputs(tableau, tableau.pivots++);
+    return true;
 }
 
 /// The index of the most negative weight or slope, or with `first` of the first negative one; -1 at the
 /// optimum.
-HWY_INLINE std::ptrdiff_t find_negative(const SimplexSolver::Tableau& tableau, bool first) {
+HWY_INLINE std::ptrdiff_t find_negative(const Tableau& tableau, bool first) {
     const Doubles tag;
-    const auto outputs = tableau.current.row(tableau.current.rows() - 1);
+    const std::size_t width = tableau.outputs.size();
     const auto load = [&](std::size_t at) HWY_ATTR {
-        return hn::Add(hn::Load(tag, &outputs[at]), hn::Load(tag, &tableau.unconstrained[at]));
+        return hn::MulAdd(hn::Load(tag, &tableau.outputs[at]), hn::Load(tag, &tableau.signs[at]),
+                          hn::Load(tag, &tableau.unconstrained[at]));
     };
     auto bound = hn::Set(tag, -tolerance);
-    for (std::size_t at = 0; !first && at < outputs.size(); at += lanes) bound = hn::Min(bound, load(at));
+    for (std::size_t at = 0; !first && at < width; at += lanes) bound = hn::Min(bound, load(at));
     bound = hn::MinOfLanes(tag, bound);
-    for (std::size_t at = 0; at < outputs.size(); at += lanes) {
-        const auto lane = hn::FindFirstTrue(tag, hn::Le(load(at), bound));
-        if (lane >= 0) return static_cast<std::ptrdiff_t>(at) + lane;
+    // Without a branch for each vector, which would be a toss of a coin.
+    for (std::size_t block = 0; block < width; block += 64) {
+        std::uint64_t reaching = 0;
+        for (std::size_t at = block; at < std::min(width, block + 64); at += lanes) {
+            std::uint8_t bits[8] = {};
+            hn::StoreMaskBits(tag, hn::Le(load(at), bound), bits);
+            reaching |= std::uint64_t{bits[0]} << (at - block);
+        }
+        if (reaching != 0) return static_cast<std::ptrdiff_t>(block) + std::countr_zero(reaching);
     }
     return -1;
 }
 
+/// The outputs for `products` after the pivots so far.
+void find_outputs(Tableau& tableau, std::span<const double> products) {
+    const Tableau::State& base = base_of(tableau);
+    std::size_t count = 0;
+    for (std::size_t index = 0; index <= products.size(); ++index) {
+        const double input = index < products.size() ? products[index] : 1;
+        tableau.outputs[index] = input * (0.5 - 0.5 * base.signs[index]);
+        tableau.terms[count] = base.matrix.row(index).data();
+        tableau.multiples[count] = -input;
+        count += base.signs[index] > 0 ? 1 : 0;
+    }
+    add_terms(tableau, count, tableau.outputs.data(), tableau.outputs.data());
+    for (std::size_t pivot = 0; pivot < tableau.pivots; ++pivot) sweep_outputs(tableau, pivot);
+}
+
 }  // namespace
 
-bool pivot_to_optimum(SimplexSolver::Tableau& tableau, std::span<const double> products, bool afresh) {
+bool pivot_to_optimum(Tableau& tableau, std::span<const double> products, SimplexSolver::Start start) {
+    using enum SimplexSolver::Start;
     const std::size_t size = products.size();
-    if (afresh) {
-        std::ranges::copy(tableau.start.values(), tableau.current.values().begin());
-        std::ranges::fill(tableau.support, 0);
+    if (start == afresh) tableau.follows_first = false;
+    if (start != afresh && !tableau.follows_first) settle(tableau);
+    if (start != from_last) {
+        tableau.pivots = 0;
+        tableau.signs = base_of(tableau).signs;
+    }
+    find_outputs(tableau, products);
+    if (start == afresh) {
         pivot(tableau, std::ranges::max_element(products) - products.begin());
         pivot(tableau, size);
     }
-    const auto outputs = tableau.current.row(size + 1);
-    const Doubles tag;
-    for (std::size_t at = 0; at < outputs.size(); at += lanes) {
-        auto sum = hn::Load(tag, &tableau.current(size, at));
-        for (std::size_t column = 0; column < size; ++column)
-            sum = hn::MulAdd(hn::Set(tag, tableau.support[column] * products[column]),
-                             hn::Load(tag, &tableau.current(column, at)), sum);
-        hn::Store(sum, tag, &outputs[at]);
-    }
-    for (std::size_t column = 0; column < size; ++column)
-        outputs[column] -= (1 - tableau.support[column]) * products[column];
-
     for (std::size_t pivots = 0; pivots < 100 * size; ++pivots) {
         // Taking the most negative is fastest, but only taking the first (Murty's rule) cannot cycle.
         const std::ptrdiff_t index = find_negative(tableau, pivots > 4 * size);
         if (index < 0) return true;
-        if (!(tableau.current(index, index) > 1e-13)) break;
-        pivot(tableau, index);
+        if (!pivot(tableau, index)) break;
     }
     return false;
 }
@@ -109,29 +191,31 @@ HWY_EXPORT(pivot_to_optimum);
 
 SimplexSolver::SimplexSolver(const Table<double>& gram) {
     const std::size_t size = gram.rows();
-    const std::size_t width = round_up(size + 1, 8);
-    Table<double> start(size + 2, width);
+    const std::size_t width = round_up(size + 1, width_multiple);
+    Table<double> start(size + 1, width);
     for (std::size_t row = 0; row < size; ++row) {
         // A constant changes nothing where the weights sum to one, and lets a column of zeros be a pivot.
         for (std::size_t column = 0; column < size; ++column) start(row, column) = gram(row, column) + 1;
         start(row, size) = start(size, row) = 1;
     }
-    tableau_ = {start, start, Buffer<double>(width, 0), Buffer<double>(width, 0),
-                Buffer<double>(width, std::numeric_limits<double>::infinity())};
-    std::fill_n(tableau_.unconstrained.begin(), size, 0);
+    tableau_.first = tableau_.start = {std::move(start), Buffer<double>(width, -1)};
+    const std::size_t most_pivots = size + 16;
+    tableau_.vectors = Table<double>(most_pivots, width);
+    tableau_.indices.resize(most_pivots);
+    tableau_.factors.resize(most_pivots);
+    tableau_.terms.resize(most_pivots);
+    tableau_.multiples.resize(most_pivots);
+    tableau_.outputs.assign(width, 0);
+    tableau_.unconstrained.assign(size, 0);
+    tableau_.unconstrained.resize(width, std::numeric_limits<double>::infinity());
 }
 
 bool SimplexSolver::solve(std::span<const double> products, std::span<double> weights, Start start) {
-    // Rounding errors add up from pivot to pivot, so a long run starts again now and then.
-    constexpr std::size_t longest_run = 100;
-    if (start == Start::afresh || solves_since_start_ == longest_run) solves_since_start_ = 0;
-    const bool optimal =
-        HWY_DYNAMIC_DISPATCH(pivot_to_optimum)(tableau_, products, solves_since_start_++ == 0);
-    const auto outputs = tableau_.current.row(products.size() + 1);
+    may_go_on_ =
+        HWY_DYNAMIC_DISPATCH(pivot_to_optimum)(tableau_, products, may_go_on_ ? start : Start::afresh);
     for (std::size_t column = 0; column < weights.size(); ++column)
-        weights[column] = tableau_.support[column] * std::max(outputs[column], 0.0);
-    if (optimal) return true;
-    solves_since_start_ = 0;
+        weights[column] = (0.5 + 0.5 * tableau_.signs[column]) * std::max(tableau_.outputs[column], 0.0);
+    if (may_go_on_) return true;
     const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
     for (double& weight : weights) weight /= sum;
     return false;
