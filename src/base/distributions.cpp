@@ -30,25 +30,6 @@ double normal_cdf(double z) {
     return std::erfc(-z / std::numbers::sqrt2) / 2;
 }
 
-/// Both tails beyond a deviate from 0 to 7, to eight digits, by Taylor's series from the nearest of some
-/// nodes.
-double normal_tails(double z) {
-    constexpr std::size_t per_unit = 128;
-    static const auto nodes = [] {
-        std::array<std::array<double, 2>, 7 * per_unit + 1> tails_and_slopes{};
-        for (std::size_t node = 0; node < tails_and_slopes.size(); ++node) {
-            const double at = static_cast<double>(node) / per_unit;
-            tails_and_slopes[node] = {2 * normal_cdf(-at),
-                                      -std::exp(-at * at / 2) * std::sqrt(2 / std::numbers::pi)};
-        }
-        return tails_and_slopes;
-    }();
-    const auto node = static_cast<std::int32_t>((2 * z * per_unit + 1) / 2);
-    const double at = static_cast<double>(node) / per_unit;
-    const double step = z - at;
-    return nodes[node][0] + nodes[node][1] * step * (1 + step * (step * (at * at - 1) * (1.0 / 6) - at / 2));
-}
-
 /// The distribution of the range of several standard normal values. The integrands here are smooth and vanish
 /// at both ends, where the trapezoid rule converges exponentially.
 class NormalRange {
@@ -151,35 +132,6 @@ double log_t_test_p(TStatistic test) {
                              std::log(rest / std::numbers::pi) / 2;
     if (x < (a + 1) / (a + 2.5)) return log_front + std::log(beta_fraction(a, 0.5, x) / a);
     return std::log1p(-2 * std::exp(log_front) * beta_fraction(0.5, a, rest));
-}
-
-// Hill (1970), "Algorithm 395: Student's t-distribution", turns t into a normal deviate.
-std::vector<Bounds> t_test_p_bounds(std::span<const TStatistic> tests) {
-    constexpr double most_squared_deviate = 36;
-    constexpr double tail_beyond = 4e-9;
-    std::vector<double> squares(tests.size());
-    std::vector<double> deviates(tests.size());
-    for (std::size_t at = 0; at < tests.size(); ++at)
-        squares[at] = std::min(most_squared_deviate,
-                               (tests[at].df - 0.5) * std::log(1 + tests[at].t_squared / tests[at].df));
-    for (std::size_t at = 0; at < tests.size(); ++at) {
-        const double y = squares[at];
-        const double b = 48 * (tests[at].df - 0.5) * (tests[at].df - 0.5);
-        const double bottom = 0.8 * y * y + 100 + b;
-        const double top = ((-0.4 * y - 3.3) * y - 24) * y - 85.5;
-        deviates[at] = ((top + (y + 3) * bottom) / (bottom * b) + 1) * std::sqrt(y);
-    }
-    std::vector<Bounds> bounds(tests.size());
-    for (std::size_t at = 0; at < tests.size(); ++at) {
-        const double df = tests[at].df;
-        const double p = normal_tails(df < 10 ? 0 : deviates[at]);
-        const double error = df < 20 ? 5e-4 : 2e-6;
-        const auto within = static_cast<double>(squares[at] < most_squared_deviate);
-        bounds[at] =
-            df < 10 ? Bounds{0, 1}
-                    : Bounds{within * p * (1 - error), within * p * (1 + error) + (1 - within) * tail_beyond};
-    }
-    return bounds;
 }
 
 double hypergeometric_upper_tail(std::size_t hits, std::size_t draws, std::size_t marked,

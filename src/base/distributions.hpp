@@ -21,14 +21,6 @@ struct TStatistic {
 /// The natural logarithm of the two-sided p-value of Student's t, exact where the p-value itself underflows.
 [[nodiscard]] double log_t_test_p(TStatistic test);
 
-struct Bounds {
-    double low = 0;
-    double high = 0;
-};
-
-/// Of those p-values, many times faster. From 20 degrees of freedom on they are within 1e-8 or 0.0005%.
-[[nodiscard]] std::vector<Bounds> t_test_p_bounds(std::span<const TStatistic> tests);
-
 /// The chance of `hits` or more marked items among `draws` from `population` items of which `marked` are
 /// marked.
 [[nodiscard]] double hypergeometric_upper_tail(std::size_t hits, std::size_t draws, std::size_t marked,

@@ -49,21 +49,6 @@ TEST(TTest, MatchesTheIntegralOfTheDensityWhereThePValueUnderflows) {
     }
 }
 
-TEST(TTest, QuickBoundsHoldTheExactPValue) {
-    Rng rng(1, "test");
-    std::vector<TStatistic> tests(20001);
-    for (TStatistic& test : tests) test = {std::exp(14 * rng.uniform() - 7), std::exp(14 * rng.uniform())};
-    test::for_each_instruction_set([&] {
-        const auto bounds = t_test_p_bounds(tests);
-        for (std::size_t at = 0; at < tests.size(); ++at) {
-            const double p = std::exp(log_t_test_p(tests[at]));
-            ASSERT_TRUE(bounds[at].low <= p && p <= bounds[at].high)
-                << tests[at].t_squared << ' ' << tests[at].df;
-            ASSERT_TRUE(tests[at].df < 20 || bounds[at].high - bounds[at].low < 2.1e-8 + 1.1e-5 * p);
-        }
-    });
-}
-
 TEST(Enrichment, MatchesCountingByHand) {
     // Of the 120 ways to draw 3 from 10, 36 have two of the 4 marked and 4 have three.
     EXPECT_NEAR(hypergeometric_upper_tail(2, 3, 4, 10), 40.0 / 120, 1e-12);

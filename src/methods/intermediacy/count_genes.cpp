@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/parallel.hpp"
+#include "methods/intermediacy/p_bounds.hpp"
 #include "methods/intermediacy/welch.hpp"
 #include "numeric/linalg/kernels.hpp"
 
@@ -61,7 +62,9 @@ HWY_INLINE hn::Vec<Integers> shared_discoveries(const Candidates& own, const std
     auto count = hn::Zero(tag);
     auto beyond = hn::Add(bound, hn::Set(tag, 1));
     std::int32_t* end = joint_needs;
-    for (const auto [signed_gene, need] : own) {
+    for (std::size_t at = 0; at < own.size(); ++at) {
+        const auto [signed_gene, need] = own[at];
+        __builtin_prefetch(needs + own[std::min(at + 24, own.size() - 1)].signed_gene * lanes);
         const auto joint = hn::Max(hn::Load(tag, needs + signed_gene * lanes), hn::Set(tag, need));
         const auto passes = hn::Lt(joint, beyond);
         hn::Store(joint, tag, end);
@@ -172,6 +175,7 @@ std::vector<DistinctGeneCounter::Candidate> DistinctGeneCounter::discoveries(std
     std::vector<Candidate> candidates(found);
     for (std::size_t at = 0; at < found; ++at) {
         const GeneId gene = genes_[scratch.columns[at]];
+        test.prefetch(genes_[scratch.columns[std::min(at + 16, found - 1)]]);
         tests[at] = test.statistic(gene);
         candidates[at].signed_gene = 2 * scratch.columns[at] + (test.difference(gene) > 0 ? 1 : 0);
     }

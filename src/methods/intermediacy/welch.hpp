@@ -45,6 +45,11 @@ public:
                     (first * first * query_.per_df + second * second * source_.per_df)};
     }
 
+    void prefetch(std::size_t gene) const {
+        __builtin_prefetch(source_.means + gene);
+        __builtin_prefetch(source_.variances + gene);
+    }
+
 private:
     ClusterMoments query_;
     ClusterMoments source_;

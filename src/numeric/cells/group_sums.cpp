@@ -22,16 +22,26 @@ namespace hn = hwy::HWY_NAMESPACE;
 void add_listed_terms(std::span<const GeneCount> entries, std::span<const FourTerms> terms_of,
                       std::int64_t* row, std::vector<GeneCount>& others) {
     const hn::CappedTag<std::int64_t, 4> tag;
-    for (const GeneCount& entry : entries) {
-        if (entry.count >= terms_of.size()) [[unlikely]] {
-            others.push_back(entry);
-            continue;
-        }
+    const auto add = [&](GeneCount entry) HWY_ATTR {
+        if (entry.count >= terms_of.size()) [[unlikely]]
+            return others.push_back(entry);
         const std::int64_t* terms = terms_of[entry.count].data();
         std::int64_t* sums = row + 4 * std::size_t{entry.gene};
         for (std::size_t at = 0; at < 4; at += hn::Lanes(tag))
             hn::StoreU(hn::Add(hn::LoadU(tag, sums + at), hn::LoadU(tag, terms + at)), tag, sums + at);
+    };
+    // The processor is too busy fetching sums to fetch the entries ahead by itself.
+    constexpr std::size_t line = 64 / sizeof(GeneCount);
+    constexpr std::size_t ahead = 16 * line;
+    for (std::size_t at = 0; at < std::min(ahead, entries.size()); at += line)
+        __builtin_prefetch(&entries[at]);
+    std::size_t first = 0;
+    for (; first + ahead < entries.size(); first += line) {
+        __builtin_prefetch(&entries[first + ahead]);
+#pragma GCC unroll 16
+        for (std::size_t at = 0; at < line; ++at) add(entries[first + at]);
     }
+    for (const GeneCount entry : entries.subspan(first)) add(entry);
 }
 
 }  // namespace

@@ -84,12 +84,15 @@ void select_nearest(std::span<const float> distances, SearchScratch& scratch,
     const Floats tag;
     const std::size_t groups = scratch.minima.size();
     float* minima = scratch.minima.data();
-    for (std::size_t group = 0; group < groups; group += lanes) {
-        auto least = hn::Load(tag, distances.data() + group);
-        for (std::size_t at = group + groups; at < distances.size(); at += groups) {
-            least = hn::Min(least, hn::Load(tag, distances.data() + at));
+    for (std::size_t group = 0; group < groups; group += tile_points) {
+        hn::Vec<Floats> least[tile_points / lanes];
+        for (auto& part : least) part = hn::Set(tag, std::numeric_limits<float>::infinity());
+        for (std::size_t at = group; at < distances.size(); at += groups) {
+            for (std::size_t part = 0; part < tile_points / lanes; ++part)
+                least[part] = hn::Min(least[part], hn::Load(tag, &distances[at + part * lanes]));
         }
-        hn::Store(hn::Neg(least), tag, minima + group);
+        for (std::size_t part = 0; part < tile_points / lanes; ++part)
+            hn::Store(hn::Neg(least[part]), tag, minima + group + part * lanes);
     }
     const auto bound = hn::Set(tag, -bound_of_largest(scratch.minima, nearest.size()));
 

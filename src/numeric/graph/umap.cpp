@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "numeric/cells/shard.hpp"
 #include "numeric/graph/neighbours.hpp"
+#include "numeric/graph/umap_forces.hpp"
 
 // UMAP's stochastic descent, arranged in rounds that vectorise. In a round every point is pulled towards one
 // neighbour and pushed from a few strangers, all as they stood when the round began. The points are shuffled
@@ -15,9 +16,6 @@
 namespace untwin {
 namespace {
 
-/// Similarity on the map is 1 / (1 + closeness x distance²): UMAP's curve for min_dist 0.2 has the power 1.
-constexpr float closeness = 1.26F;
-constexpr float longest_step = 4;
 constexpr std::size_t strangers = 3;
 /// Each point's neighbours are drawn this many times, and the rounds cycle through the draws.
 constexpr std::size_t draws = 64;
@@ -138,35 +136,6 @@ struct Plane {
     std::vector<float> x;
     std::vector<float> y;
 };
-
-void pull(std::size_t count, const std::uint32_t* neighbours, const float* x, const float* y, float rate,
-          float* __restrict new_x, float* __restrict new_y) {
-    for (std::size_t at = 0; at < count; ++at) {
-        new_x[at] = x[neighbours[at]];
-        new_y[at] = y[neighbours[at]];
-    }
-    for (std::size_t at = 0; at < count; ++at) {
-        const float across = new_x[at] - x[at];
-        const float up = new_y[at] - y[at];
-        const float step = rate * 2 * closeness / (1 + closeness * (across * across + up * up));
-        new_x[at] = x[at] + step * across;
-        new_y[at] = y[at] + step * up;
-    }
-}
-
-void push(std::size_t count, const float* x, const float* y, std::size_t shift, float rate,
-          float* __restrict new_x, float* __restrict new_y) {
-    // Softening the distance bounds a step as UMAP's clipping does, without a branch.
-    constexpr float softening = 1 / (longest_step * longest_step);
-    for (std::size_t at = 0; at < count; ++at) {
-        const float across = x[at] - x[at + shift];
-        const float up = y[at] - y[at + shift];
-        const float squared = across * across + up * up;
-        const float step = rate * 2 / ((softening + squared) * (1 + closeness * squared));
-        new_x[at] += step * across;
-        new_y[at] += step * up;
-    }
-}
 
 /// Moves the first `stage.points` points.
 void descend(Plane& plane, const Table<std::uint32_t>& neighbours, const Stage& stage, Rng& rng) {

@@ -71,7 +71,9 @@ HWY_INLINE double rest_of_diagonal(const Tableau& tableau, std::size_t index) {
 
 /// Makes the matrix after all pivots the first.
 void settle(Tableau& tableau) {
+    tableau.first.swept.clear();
     for (std::size_t index = 0; index < tableau.first.matrix.rows(); ++index) {
+        if (tableau.signs[index] > 0) tableau.first.swept.push_back(index);
         find_row(tableau, index, tableau.first.matrix.row(index).data());
         tableau.first.matrix(index, index) += rest_of_diagonal(tableau, index);
     }
@@ -144,13 +146,16 @@ HWY_INLINE std::ptrdiff_t find_negative(const Tableau& tableau, bool first) {
 /// The outputs for `products` after the pivots so far.
 void find_outputs(Tableau& tableau, std::span<const double> products) {
     const Tableau::State& base = base_of(tableau);
-    std::size_t count = 0;
-    for (std::size_t index = 0; index <= products.size(); ++index) {
-        const double input = index < products.size() ? products[index] : 1;
-        tableau.outputs[index] = input * (0.5 - 0.5 * base.signs[index]);
-        tableau.terms[count] = base.matrix.row(index).data();
-        tableau.multiples[count] = -input;
-        count += base.signs[index] > 0 ? 1 : 0;
+    const std::size_t size = products.size();
+    double* __restrict const outputs = tableau.outputs.data();
+    for (std::size_t index = 0; index < size; ++index)
+        outputs[index] = base.signs[index] > 0 ? 0 : products[index];
+    outputs[size] = base.signs[size] > 0 ? 0 : 1;
+    const std::size_t count = base.swept.size();
+    for (std::size_t term = 0; term < count; ++term) {
+        const std::size_t index = base.swept[term];
+        tableau.terms[term] = base.matrix.row(index).data();
+        tableau.multiples[term] = index < size ? -products[index] : -1;
     }
     add_terms(tableau, count, tableau.outputs.data(), tableau.outputs.data());
     for (std::size_t pivot = 0; pivot < tableau.pivots; ++pivot) sweep_outputs(tableau, pivot);

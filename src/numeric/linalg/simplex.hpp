@@ -34,6 +34,7 @@ public:
             Table<double> matrix;
             /// 1 for a row that is swept, else -1.
             Buffer<double> signs;
+            std::vector<std::size_t> swept = {};
         };
         State start;
         State first;

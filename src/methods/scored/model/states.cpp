@@ -90,8 +90,12 @@ States::States(const Comm& comm, const Described& cells, const Folds& folds,
     const std::size_t length = row_length(genes);
     const Table<float> sums =
         shared_rows(comm, count, fold_count * length, [&](std::size_t state, std::span<float> of_folds) {
-            for (const std::uint32_t cell : members[state])
-                add_levels(cells.damped.row(cell), &of_folds[folds[cell] * length]);
+            const auto& own = members[state];
+            for (std::size_t at = 0; at < own.size(); ++at) {
+                const auto ahead = cells.damped.row(own[std::min(at + 2, own.size() - 1)]);
+                for (std::size_t gene = 0; gene < length; gene += 64) __builtin_prefetch(&ahead[gene]);
+                add_levels(cells.damped.row(own[at]), &of_folds[folds[own[at]] * length]);
+            }
         });
     parallel_for(fold_count, [&](std::size_t fold) {
         Table<float>& profiles = profiles_[fold] = Table<float>(count, length);
