@@ -59,8 +59,11 @@ public:
 private:
     /// All steps but scoring, whose stage is then what is left of it. A failure breaks the promise.
     void follow_clusters(bool has_genes, std::promise<void> clustered) {
-        if (!plan_.clusters) cluster();
-        clustered.set_value();
+        if (plan_.clusters) {
+            clustered.set_value();
+        } else {
+            cluster(clustered);
+        }
         if (has_genes) describe_clusters();
         if (has_genes) deconvolve();
         if (plan_.clusters) {
@@ -75,15 +78,22 @@ private:
         return {.resolution = options_.resolution, .seed = options_.seed};
     }
 
-    /// The last rank lays out the map while the root finds communities.
-    void cluster() {
+    /// The last rank lays out the map while the root finds communities. A lone rank does that afterwards,
+    /// since scoring may be waiting for the clusters.
+    void cluster(std::promise<void>& clustered) {
         progress_.start("embedding");
         const Table<float> places = fit_cluster_space(expression_, community_options())
                                         .locate(expression_, indices_of({0, shard_.cells().size()}));
-        sample_.clusters = find_clusters(shard_, places, community_options(), [&] {
+        const auto map = [&] {
             map_cells([&](std::span<const CellId> cells) { return select_rows(places, cells); });
+        };
+        const bool is_alone = shard_.comm().size() == 1;
+        sample_.clusters = find_clusters(shard_, places, community_options(), [&] {
+            if (!is_alone) map();
             progress_.start("clustering");
         });
+        clustered.set_value();
+        if (is_alone) map();
     }
 
     /// `locate` gives the coordinates of some of this rank's cells.

@@ -1,7 +1,10 @@
 #include "cohort/plan.hpp"
 
 #include <algorithm>
+#include <mutex>
 
+#include "analysis/call_sample.hpp"
+#include "base/parallel.hpp"
 #include "base/process/session.hpp"
 #include "base/process/stop.hpp"
 #include "cohort/attempt.hpp"
@@ -13,11 +16,23 @@
 namespace untwin {
 namespace {
 
-/// A damaged file can crash its reader, so a child process opens it.
-Needs needs_of(const CohortJob& job, const CohortCapture& capture) {
-    Needs needs;
-    ask_child("size", capture, {}, time_limit(job, 0)).copy(reinterpret_cast<char*>(&needs), sizeof needs);
-    return needs;
+/// Of the captures in the places `chosen`. A damaged file can crash its reader, so a child process opens it.
+void find_needs(const CohortJob& job, std::span<PlannedCapture> captures, std::span<const std::size_t> chosen,
+                std::map<std::size_t, std::string>& problems) {
+    const std::size_t at_once = captures_at_once(0);
+    std::mutex lock;
+    side_by_side(at_once, [&](std::size_t first) {
+        for (std::size_t at = first; at < chosen.size() && !stop_requested(); at += at_once) {
+            PlannedCapture& planned = captures[chosen[at]];
+            try {
+                ask_child("size", job.captures[planned.index], {}, time_limit(job, 0))
+                    .copy(reinterpret_cast<char*>(&planned.needs), sizeof planned.needs);
+            } catch (const std::exception& error) {
+                const std::lock_guard guard(lock);
+                problems[planned.index] = error.what();
+            }
+        }
+    });
 }
 
 void check_named_files(const CallOptions& options) {
@@ -55,6 +70,7 @@ Standing look_at(const CohortJob& job, const CohortCapture& capture, Planning pl
 CohortPlan plan_cohort(const CohortJob& job, Planning planning, const Comm& comm) {
     std::vector<PlannedCapture> mine;
     std::map<std::size_t, std::string> problems;
+    std::vector<std::size_t> to_size;
     for (std::size_t index = comm.rank(); index < job.captures.size(); index += comm.size()) {
         const CohortCapture& capture = job.captures[index];
         PlannedCapture& planned = mine.emplace_back();
@@ -69,11 +85,12 @@ CohortPlan plan_cohort(const CohortJob& job, Planning planning, const Comm& comm
             if (standing.kind == Standing::Kind::done) continue;
             check_folder(job, capture, standing);
             check_named_files(capture.options);
-            planned.needs = needs_of(job, capture);
+            to_size.push_back(mine.size() - 1);
         } catch (const std::exception& error) {
             problems[index] = error.what();
         }
     }
+    find_needs(job, mine, to_size, problems);
     comm.wait_for_all();
     CohortPlan plan{comm.gather_all(mine), gather_texts(problems, job.captures.size(), comm),
                     job.rank_memory.value_or(allotted_memory(comm))};

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 #include <xxhash.h>
+#if __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -152,12 +155,19 @@ public:
     void take(Range cells, std::uint64_t values, std::uint64_t least_stretch,
               const std::function<SparseCells(Range)>& read, const std::function<void(Range)>& done) {
         const std::size_t stretches = round_up(values / least_stretch + 1, thread_count());
-        const std::size_t batches = values / stretches / (batch_values + features_.size()) + 1;
+        // Where each thread has several, they grow shorter, so that the threads end together.
+        const bool tapers = stretches >= 4 * thread_count();
+        const auto start_of = [&](std::size_t number) {
+            return tapers ? cells.end - cells.size() * (stretches - number) * (stretches - number) /
+                                            (stretches * stretches)
+                          : part_of(cells, number, stretches).begin;
+        };
+        const std::size_t batch_cells = cells.size() / (values / (batch_values + features_.size()) + 1) + 1;
         std::vector<CellFacts> found(stretches);
         parallel_for(stretches, [&](std::size_t number) {
-            const Range stretch = part_of(cells, number, stretches);
-            for (std::size_t at = 0; at < batches && stretch.size() > 0; ++at) {
-                const Range range = part_of(stretch, at, batches);
+            const Range stretch{start_of(number), start_of(number + 1)};
+            for (std::size_t first = stretch.begin; first < stretch.end; first += batch_cells) {
+                const Range range{first, std::min(first + batch_cells, stretch.end)};
                 SparseCells batch = read(range);
                 found[number].add(check_cells(batch, range.begin, features_, refusal_for(capture_)));
                 const CellValues apart = split_.apply(std::move(batch));

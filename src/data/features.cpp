@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "data/modalities.hpp"
 #include "data/names.hpp"
@@ -38,10 +39,12 @@ void complete_types(const Capture& capture, std::vector<std::string>& types, con
                    (!capture.gene_ids.empty() && capture.gene_ids[feature] == name);
         });
     };
-    for (std::size_t feature = 0; feature < types.size(); ++feature) {
-        if (is_gene_type(types[feature]))
-            types[feature] = is_listed(feature) ? tag_type : type_by_name(capture.gene_names[feature]);
-    }
+    parallel_ranges(types.size(), 4096, [&](Range features) {
+        for (std::size_t feature = features.begin; feature < features.end; ++feature) {
+            if (is_gene_type(types[feature]))
+                types[feature] = is_listed(feature) ? tag_type : type_by_name(capture.gene_names[feature]);
+        }
+    });
     const auto untyped = std::ranges::count(types, "") + std::ranges::count(types, "Unassigned Reads");
     const bool all_tags =
         options.tags_alone && std::cmp_equal(untyped, types.size()) && types.size() <= most_unnamed_tags;

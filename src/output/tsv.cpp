@@ -90,6 +90,7 @@ std::string tsv_rows(Frame frame) {
     std::vector<std::string> parts(divide_up(rows, rows_per_task));
     parallel_ranges(rows, rows_per_task, [&](Range range) {
         std::string part;
+        part.reserve(range.size() * (32 + 8 * frame.size()));
         for (std::size_t at = range.begin; at < range.end; ++at) add_row(part, frame, at);
         parts[range.begin / rows_per_task] = std::move(part);
     });

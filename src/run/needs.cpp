@@ -110,7 +110,7 @@ double stage_bytes(const Workload& work, const Part& part, double share) {
     const double decon = share * (18 * marker_values + 12 * work.full_values) +
                          (300 + 8 * part.clusters) * cells + 290 * work.synthetic_pairs(part);
     const double others = std::max({embedding, cluster_tables, decon});
-    const bool is_branched = captures_at_once(static_cast<std::size_t>(cells)) > 1;
+    const bool is_branched = thread_count() > 1;
     const bool is_copied = cells < work.barcodes;
     return grouping_peaks + (is_copied ? share * value_bytes * part.values : 0) +
            (is_branched ? scoring + others : std::max(scoring, others));

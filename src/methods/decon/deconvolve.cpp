@@ -26,6 +26,19 @@ void prefetch(CellView cell) {
 
 }  // namespace
 
+CellMoments moments_of(std::span<const CellView> cells) {
+    CellMoments moments{std::vector<double>(cells.size()), std::vector<double>(cells.size())};
+    parallel_ranges(cells.size(), cells_per_task, [&](Range range) {
+        for (std::size_t cell = range.begin; cell < range.end; ++cell) {
+            const auto values = cells[cell].values;
+            moments.sums[cell] = cells[cell].total();
+            moments.squares[cell] = sum_terms<double>(
+                values.size(), [&](std::size_t at) { return double{values[at]} * values[at]; });
+        }
+    });
+    return moments;
+}
+
 void multiply_pairs(std::span<const CellView> cells, std::size_t genes,
                     const std::vector<std::span<CellPair>>& lists) {
     // Pairs with one first cell go together, which is then spread out only once.
@@ -65,17 +78,11 @@ Deconvolver::Deconvolver(const Table<double>& references)
     }
 }
 
-CellSummaries Deconvolver::summarise(std::span<const CellView> cells) const {
-    CellSummaries summaries{Table<double>::unset(cells.size(), by_gene_.columns()),
-                            std::vector<double>(cells.size()), std::vector<double>(cells.size())};
+CellSummaries Deconvolver::summarise(std::span<const CellView> cells, CellMoments moments) const {
+    CellSummaries summaries{std::move(moments), Table<double>::unset(cells.size(), by_gene_.columns())};
     parallel_ranges(cells.size(), cells_per_task, [&](Range range) {
-        for (std::size_t cell = range.begin; cell < range.end; ++cell) {
+        for (std::size_t cell = range.begin; cell < range.end; ++cell)
             project(cells[cell], by_gene_, summaries.products.row(cell));
-            const auto values = cells[cell].values;
-            summaries.sums[cell] = cells[cell].total();
-            summaries.squares[cell] = sum_terms<double>(
-                values.size(), [&](std::size_t at) { return double{values[at]} * values[at]; });
-        }
     });
     return summaries;
 }

@@ -20,11 +20,18 @@ struct CellSummary {
     double squares = 0;
 };
 
-struct CellSummaries {
-    /// Cells by padded references.
-    Table<double> products;
+/// The part of that which is the same for any references.
+struct CellMoments {
     std::vector<double> sums;
     std::vector<double> squares;
+};
+
+/// Runs on all threads.
+[[nodiscard]] CellMoments moments_of(std::span<const CellView> cells);
+
+struct CellSummaries : CellMoments {
+    /// Cells by padded references.
+    Table<double> products;
 
     [[nodiscard]] std::size_t size() const { return sums.size(); }
     CellSummary operator[](std::size_t cell) const { return {products.row(cell), sums[cell], squares[cell]}; }
@@ -49,7 +56,10 @@ public:
 
     [[nodiscard]] std::size_t references() const { return gram_.rows(); }
     [[nodiscard]] std::size_t genes() const { return by_gene_.rows(); }
-    [[nodiscard]] CellSummaries summarise(std::span<const CellView> cells) const;
+    [[nodiscard]] CellSummaries summarise(std::span<const CellView> cells) const {
+        return summarise(cells, moments_of(cells));
+    }
+    [[nodiscard]] CellSummaries summarise(std::span<const CellView> cells, CellMoments moments) const;
     /// Cells by references. Runs on all threads.
     [[nodiscard]] Table<Share> profiles(const CellSummaries& cells) const;
     /// The fits so far that stopped short of the optimum.

@@ -12,6 +12,7 @@ namespace {
 /// The examined cells, and enough others that each cluster has a mean profile and parents to draw.
 struct Sample {
     SparseCells cells;
+    CellMoments moments;
     std::vector<std::int32_t> clusters;
     /// Rows of `cells`.
     std::vector<CellId> examined;
@@ -32,6 +33,7 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
 
     Sample sample;
     sample.cells = gather_all(markers.comm(), select_cells(markers.cells(), markers.local_indices(ids)));
+    sample.moments = moments_of(sample.cells.views());
     for (const CellId cell : ids) sample.clusters.push_back(clusters.codes[cell]);
     for (const CellId cell : examined)
         sample.examined.push_back(static_cast<CellId>(std::ranges::lower_bound(ids, cell) - ids.begin()));
@@ -49,7 +51,7 @@ std::vector<std::uint8_t> flag_sample(const Sample& sample, const Merge& merge,
                                       const Table<double>& references, const SurveyOptions& options) {
     const Deconvolver model(references);
     const auto cells = sample.cells.views();
-    const CellSummaries summaries = model.summarise(cells);
+    const CellSummaries summaries = model.summarise(cells, sample.moments);
     const Table<Share> profiles = model.profiles(summaries);
     const Table<double> singlets = cluster_profiles(profiles, sample.clusters, merge, Comm());
 

@@ -1,8 +1,7 @@
 #include "output/pages/page.hpp"
 
 #include <fmt/format.h>
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
+#include <boost/beast/core/detail/base64.hpp>
 
 namespace untwin::report {
 namespace {
@@ -25,14 +24,10 @@ void append_json(std::string& text, const Json& data) {
 }
 
 void append_base64(std::string& text, const Json::binary_t& bytes) {
-    namespace iterators = boost::archive::iterators;
-    using Digits = iterators::base64_from_binary<iterators::transform_width<const std::uint8_t*, 6, 8>>;
-    text += '"';
-    const std::size_t start = text.size();
-    // The padding is what the digits leave of this.
-    text.append((bytes.size() + 2) / 3 * 4, '=');
-    std::copy(Digits(bytes.data()), Digits(bytes.data() + bytes.size()), text.data() + start);
-    text += '"';
+    namespace base64 = boost::beast::detail::base64;
+    const std::size_t start = text.size() + 1;
+    text.append(base64::encoded_size(bytes.size()) + 2, '"');
+    base64::encode(&text[start], bytes.data(), bytes.size());
 }
 
 /// Packed members are most of a page, and need no search for letters to escape.
