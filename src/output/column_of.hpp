@@ -23,6 +23,7 @@ template <class Row, class Get>
     std::conditional_t<is_flag, Column::Flags,
                        std::conditional_t<std::is_arithmetic_v<Item>, Column::Numbers, Column::Texts>>
         values;
+    values.reserve(rows.size());
     for (const Row& row : rows)
         values.push_back(static_cast<typename decltype(values)::value_type>(std::invoke(get, row)));
     if (std::is_integral_v<Item>) notation.style = Notation::Style::whole;

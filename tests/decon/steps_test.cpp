@@ -5,6 +5,7 @@
 #include "base/order.hpp"
 #include "methods/decon/consensus.hpp"
 #include "methods/decon/merge.hpp"
+#include "methods/decon/remove.hpp"
 #include "methods/decon/rescue.hpp"
 #include "methods/decon/survey.hpp"
 #include "support/support.hpp"
@@ -180,6 +181,46 @@ TEST(RescueOnRanks, MatchesTheTextbookTestsByCellAndByGeneInAnyUnits) {
                 .test(test::to_sparse(transposed(values)), {});
         std::ranges::sort(by_gene);
         EXPECT_EQ(by_gene, expected);
+    }
+}
+
+TEST(Matching, GivesEachReplicateTheLikestOfItsOwnCandidates) {
+    constexpr std::size_t replicates = 7;
+    for (std::uint64_t seed = 0; seed < 40; ++seed) {
+        SCOPED_TRACE(seed);
+        Rng rng(seed, "test");
+        const std::size_t references = 2 + rng.below(6);
+        const std::size_t rows = 1 + rng.below(30);
+        const std::size_t draws = 1 + rng.below(40);
+        const auto random_profiles = [&](std::size_t count) {
+            Table<double> profiles(count, references);
+            for (double& percent : profiles.values())
+                percent = 100 * rng.uniform() / static_cast<double>(references);
+            return profiles;
+        };
+        const Table<double> clusters = random_profiles(references);
+        const Table<double> usual = random_profiles(rows);
+        Table<double> synthetic = random_profiles(draws * rows);
+        for (std::size_t at = 0; at < synthetic.values().size(); ++at)
+            synthetic.values()[at] =
+                0.1 * synthetic.values()[at] + 0.9 * usual.values()[at % usual.values().size()];
+        Table<std::uint32_t> draw_of(rows, replicates);
+        for (auto& draw : draw_of.values()) draw = static_cast<std::uint32_t>(rng.below(draws));
+        Table<Share> cells(50, references);
+        for (Share& share : cells.values()) share = static_cast<Share>(rng.below(10000 / references));
+
+        const auto best = ProfileMatcher(cells).best(clusters, synthetic, draw_of);
+        for (std::size_t item = 0; item < replicates * cells.rows(); ++item) {
+            const std::size_t replicate = item % replicates;
+            const auto cell = cells.row(item / replicates);
+            std::vector<double> likeness;
+            for (std::size_t cluster = 0; cluster < references; ++cluster)
+                likeness.push_back(similarity(cell, clusters.row(cluster)));
+            for (std::size_t row = 0; row < rows; ++row)
+                likeness.push_back(similarity(cell, synthetic.row(draw_of(row, replicate) * rows + row)));
+            ASSERT_NEAR(likeness[best[replicate][item / replicates]], std::ranges::max(likeness),
+                        references > 2 ? 1e-6 : 1e-3);
+        }
     }
 }
 

@@ -55,6 +55,19 @@ TEST(Hdf5OnRanks, ADenseMatrixOfSeveralBatchesKeepsItsCellsInOrder) {
     }
 }
 
+TEST(Hdf5, ASparseMatrixOfSeveralStretchesIsTheSameOnAnyThreads) {
+    const Scratch scratch;
+    const Example example = random_example(1, 2000, 2500, 0.7);
+    const Storage storage{H5T_NATIVE_INT32, 7001, true, false};
+    for (const std::string& path : {example.as_cellranger(scratch / "a.h5", storage, storage),
+                                    example.as_h5ad(scratch / "a.h5ad", "csc")}) {
+        set_thread_count(1);
+        const Capture alone = example.expect_in(path);
+        set_thread_count(3);
+        EXPECT_EQ(example.expect_in(path).checksum, alone.checksum);
+    }
+}
+
 TEST(Hdf5, EveryInstructionSetReadsADenseMatrix) {
     const Scratch scratch;
     const Example example = random_example(2, 75, 45, 0.3);
@@ -66,7 +79,8 @@ TEST(Hdf5OnRanks, LargeCountsSurviveShuffling) {
     const Scratch scratch;
     for (const float largest : {0x1p16F, 0x1p24F, 0x1p40F}) {
         const Example example(table_of({{1, largest}, {0, 300}, {2, 0}}));
-        example.expect_in(example.as_cellranger(scratch / "a.h5", {H5T_NATIVE_INT64, 3, true, true}));
+        const std::string path = example.as_cellranger(scratch / "a.h5", {H5T_NATIVE_INT64, 3, true, true});
+        for_each_instruction_set([&] { example.expect_in(path); });
     }
 }
 

@@ -86,6 +86,20 @@ TEST(Kernels, TheBoundOfTheLargestPartsThemFromTheRest) {
     });
 }
 
+TEST(Kernels, TheValuesThatReachABoundAreListed) {
+    Rng rng(1, "test");
+    for (std::size_t count = column_multiple; count < 200; count += column_multiple) {
+        std::vector<float> values(count);
+        for (float& value : values) value = static_cast<float>(rng.below(5));
+        auto expected = indices_of({0, count});
+        std::erase_if(expected, [&](std::uint32_t at) { return values[at] < 3; });
+        test::for_each_instruction_set([&] {
+            std::vector<std::uint32_t> room(count);
+            EXPECT_TRUE(std::ranges::equal(indices_reaching(values, 3, room), expected)) << count;
+        });
+    }
+}
+
 TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
     const std::vector<float> direction{0.6F, 0, 0.8F};
     Table<float> cells(11, 3);

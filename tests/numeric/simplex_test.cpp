@@ -43,7 +43,7 @@ void expect_optimal(const Problem& problem, const std::vector<double>& weights) 
                 std::ranges::min(slopes), 1e-6);
 }
 
-TEST(Simplex, ReachesTheOptimumAtEverySizeFromEitherStart) {
+TEST(Simplex, ReachesTheOptimumAtEverySizeFromEveryStart) {
     for (std::uint64_t seed = 0; seed < 300; ++seed) {
         SCOPED_TRACE(seed);
         Rng rng(seed, "test");
@@ -53,10 +53,16 @@ TEST(Simplex, ReachesTheOptimumAtEverySizeFromEitherStart) {
         std::vector<double> weights(columns);
         ASSERT_TRUE(solver.solve(problem.products, weights));
         expect_optimal(problem, weights);
-        for (std::size_t i = 0; i < columns; ++i)
-            problem.products[i] = (problem.products[i] + problem.gram(1, i)) / 2;
-        ASSERT_TRUE(solver.solve(problem.products, weights, SimplexSolver::Start::from_last));
-        expect_optimal(problem, weights);
+        // Long enough for the list of pivots to fill up.
+        for (int step = 0; step < 40; ++step) {
+            const std::size_t towards = rng.below(columns);
+            for (std::size_t i = 0; i < columns; ++i)
+                problem.products[i] = (problem.products[i] + problem.gram(towards, i)) / 2;
+            ASSERT_TRUE(solver.solve(
+                problem.products, weights,
+                step % 30 < 25 ? SimplexSolver::Start::from_last : SimplexSolver::Start::from_first));
+            expect_optimal(problem, weights);
+        }
     }
 }
 

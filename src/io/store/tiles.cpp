@@ -110,11 +110,11 @@ void NumberList::read(Range range, T* out, LargeValues large) {
             const Range part = part_in_tile(range, corner[0], size);
             unpack_as(tiles_->type, stored, {part.begin - corner[0], part.end - corner[0]},
                       out + (part.begin - range.begin), large);
-            if (corner == corners.back()) last = {corner, stored};
+            if (corner == corners.back()) last = {part.end, stored};
         };
         const auto known = std::exchange(last, std::nullopt);
-        const bool goes_on = known && known->first == corners.front();
-        if (goes_on) take(known->first, known->second);
+        const bool goes_on = known && known->first == range.begin && range.begin > corners.front()[0];
+        if (goes_on) take(corners.front(), known->second);
         tiles_->load(std::span(corners).subspan(goes_on ? 1 : 0), take);
     });
 }

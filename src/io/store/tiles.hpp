@@ -18,15 +18,16 @@ public:
     [[nodiscard]] std::size_t tile_items() const { return tiles_->shape[0]; }
 
     /// T is float, double, std::uint32_t or std::int64_t. An index that does not fit T, or is not whole,
-    /// becomes T's largest value. Runs on all threads, or on any thread of a loop, which need not inflate
-    /// again the tile where its last read ended.
+    /// becomes T's largest value. Runs on all threads, or on any thread of a loop. A read that goes on where
+    /// the thread's last one ended inflates no tile again.
     template <class T>
     void read(Range range, T* out, LargeValues large = LargeValues::rounded);
 
 private:
     Node list_;
     std::unique_ptr<Tiles> tiles_;
-    PerThread<std::optional<std::pair<Tiles::Corner, Tiles::Stored>>> last_;
+    /// Where each thread's last read ended, and its last tile.
+    PerThread<std::optional<std::pair<std::size_t, Tiles::Stored>>> last_;
 };
 
 /// A rectangle of a two-dimensional array, stored row by row.

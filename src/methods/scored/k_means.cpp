@@ -14,6 +14,13 @@ constexpr std::size_t fitted_rows = 3000;
 constexpr std::size_t iterations = 10;
 constexpr std::size_t seeding_trials = 3;
 
+Table<float> components_of(const Table<float>& evidence, std::span<const std::uint32_t> rows) {
+    auto points = Table<float>::unset(rows.size(), components);
+    for (std::size_t at = 0; at < rows.size(); ++at)
+        std::copy_n(evidence.row(rows[at]).begin(), components, points.row(at).begin());
+    return points;
+}
+
 /// For each row and centre, the row's squared length less their squared distance.
 Table<float> closeness(const Table<float>& points, const Table<float>& centres) {
     Table<float> doubled(points.columns(), padded_columns(centres.rows()));
@@ -112,12 +119,15 @@ std::vector<std::int32_t> k_means(const Table<float>& evidence, std::span<const 
                                   std::size_t groups, std::uint64_t start) {
     if (rows.empty()) return {};
     const auto fitted = evenly_spaced(rows, fitted_rows);
-    const Table<float> points = select_rows(evidence, fitted);
+    const Table<float> points = components_of(evidence, fitted);
     Table<float> centres = seed_centres(points, fitted, groups, Rng(start, "k-means"));
+    std::vector<std::int32_t> group_of;
     for (std::size_t iteration = 0; iteration < iterations; ++iteration) {
-        centres = group_centres(points, nearest_centres(points, centres), groups);
+        const auto before = std::exchange(group_of, nearest_centres(points, centres));
+        if (before == group_of) break;
+        centres = group_centres(points, group_of, groups);
     }
-    return nearest_centres(select_rows(evidence, rows), centres);
+    return nearest_centres(components_of(evidence, rows), centres);
 }
 
 }  // namespace untwin::scoring

@@ -29,7 +29,7 @@ std::int64_t tally_of(float value) {
     return (steps * steps << sum_bits) + steps;
 }
 
-void tally_cell(const Expression& expression, CellId cell, std::span<const float> steps,
+void tally_cell(const Expression& expression, CellId cell, std::span<const float> steps, CellScratch& scratch,
                 std::int64_t* tally) {
     const PackedCells& cells = expression.shard.cells();
     if (!expression.from_counts()) {
@@ -44,19 +44,21 @@ void tally_cell(const Expression& expression, CellId cell, std::span<const float
     expression.convert(cell, values, values);
     std::array<std::int64_t, values.size()> of_count{};
     std::ranges::transform(values, of_count.begin(), tally_of);
-    std::vector<GeneId> other_genes;
-    std::vector<float> others;
-    cells.for_each(cell, [&](GeneId gene, auto count) {
-        if (count < static_cast<int>(of_count.size()) && count == static_cast<std::uint16_t>(count))
-            [[likely]] {
-            tally[gene] += of_count[static_cast<std::uint16_t>(count)];
-        } else {
-            other_genes.push_back(gene);
-            others.push_back(count);
-        }
-    });
-    expression.convert(cell, others, others);
-    for (std::size_t at = 0; at < others.size(); ++at) tally[other_genes[at]] += tally_of(others[at]);
+    scratch.genes.resize(cells.length(cell));
+    scratch.values.resize(cells.length(cell));
+    std::size_t others = 0;
+    cells.for_each(
+        cell, [&, genes = scratch.genes.data(), counts = scratch.values.data()](GeneId gene, auto count) {
+            if (count < static_cast<int>(of_count.size()) && count == static_cast<std::uint16_t>(count))
+                [[likely]] {
+                tally[gene] += of_count[static_cast<std::uint16_t>(count)];
+            } else {
+                genes[others] = gene;
+                counts[others++] = count;
+            }
+        });
+    expression.convert(cell, std::span(scratch.values).first(others), scratch.values);
+    for (std::size_t at = 0; at < others; ++at) tally[scratch.genes[at]] += tally_of(scratch.values[at]);
 }
 
 Moments survey_genes(const Expression& expression, std::span<const CellId> cells) {
@@ -71,8 +73,9 @@ Moments survey_genes(const Expression& expression, std::span<const CellId> cells
     PerThread<std::vector<std::int64_t>> tallies([&] { return std::vector<std::int64_t>(steps.size()); });
     parallel_ranges(mine.size(), 64, [&](Range range) {
         std::int64_t* const tally = tallies.local().data();
+        CellScratch scratch;
         for (const CellId cell : std::span(mine).subspan(range.begin, range.size()))
-            tally_cell(expression, cell, steps, tally);
+            tally_cell(expression, cell, steps, scratch, tally);
     });
     std::vector<std::int64_t> sums(steps.size());
     tallies.for_each(

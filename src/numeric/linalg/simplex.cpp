@@ -129,6 +129,7 @@ HWY_INLINE std::ptrdiff_t find_negative(const Tableau& tableau, bool first) {
     };
     auto bound = hn::Set(tag, -tolerance);
     for (std::size_t at = 0; !first && at < width; at += lanes) bound = hn::Min(bound, load(at));
+    if (!first && hn::AllTrue(tag, hn::Eq(bound, hn::Set(tag, -tolerance)))) return -1;
     bound = hn::MinOfLanes(tag, bound);
     // Without a branch for each vector, which would be a toss of a coin.
     for (std::size_t block = 0; block < width; block += 64) {
@@ -216,8 +217,11 @@ SimplexSolver::SimplexSolver(const Table<double>& gram) {
 }
 
 bool SimplexSolver::solve(std::span<const double> products, std::span<double> weights, Start start) {
-    may_go_on_ =
-        HWY_DYNAMIC_DISPATCH(pivot_to_optimum)(tableau_, products, may_go_on_ ? start : Start::afresh);
+    const auto solve_from = [&](Start from) {
+        return HWY_DYNAMIC_DISPATCH(pivot_to_optimum)(tableau_, products, from);
+    };
+    // A run can pass through supports that are nearly dependent, and keeps their rounding errors.
+    may_go_on_ = (may_go_on_ && start != Start::afresh && solve_from(start)) || solve_from(Start::afresh);
     for (std::size_t column = 0; column < weights.size(); ++column)
         weights[column] = (0.5 + 0.5 * tableau_.signs[column]) * std::max(tableau_.outputs[column], 0.0);
     if (may_go_on_) return true;

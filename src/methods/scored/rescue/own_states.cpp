@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 
 #include "base/order.hpp"
@@ -107,7 +108,7 @@ private:
         Group group{std::move(members), {}};
         const auto size = static_cast<double>(group.members.size());
         std::vector<float> molecules(surpluses_.molecules.columns());
-        std::vector<std::uint32_t> carriers(surpluses_.profiles.genes());
+        std::vector<float> carriers(padded_columns(surpluses_.profiles.genes()));
         for (const std::uint32_t member : group.members) {
             std::ranges::transform(molecules, surpluses_.molecules.row(member), molecules.begin(),
                                    std::plus());
@@ -124,14 +125,10 @@ private:
             return 2 * excess * std::abs(excess) >
                    parameters.followed_gene_deviance * size * chance * (1 - chance);
         };
-        std::vector<GeneId> genes(carriers.size() + 1);
-        std::size_t shared = 0;
-        for (GeneId gene = 0; gene < carriers.size(); ++gene) {
-            genes[shared] = gene;
-            shared += carriers[gene] >= 2 ? 1 : 0;
-        }
-        genes.resize(shared);
-        std::erase_if(genes, [&](GeneId gene) { return !may_pass(gene, by_controls(gene)); });
+        Buffer<GeneId> room(carriers.size());
+        std::vector<GeneId> genes;
+        std::ranges::copy_if(indices_reaching(carriers, 2, room), std::back_inserter(genes),
+                             [&](GeneId gene) { return may_pass(gene, by_controls(gene)); });
         Buffer<float> expected;
         surpluses_.profiles.expect(genes, molecules, expected);
         for (std::size_t at = 0; at < genes.size(); ++at) {
