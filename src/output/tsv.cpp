@@ -27,7 +27,7 @@ void add_decimals(std::string& row, double number, int digits) {
         if (--digits == 0) *--first = '.';
     }
     if (number < 0) *--first = '-';
-    row.append(first, text.end());
+    row.append(first, static_cast<std::size_t>(text.end() - first));
 }
 
 /// These add nothing for NA.

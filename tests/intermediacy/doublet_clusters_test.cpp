@@ -58,6 +58,26 @@ TEST(DoubletClustersOnRanks, EveryPairMatchesAdjustingAllGenes) {
     }
 }
 
+TEST(DoubletClusters, MoreDistinctGenesThanSixteenBitsHoldAreCounted) {
+    constexpr std::size_t genes = 36000;
+    Rng rng(1, "test");
+    auto counts = test::random_counts(rng, 36, genes, 0.05);
+    std::vector<std::string> names;
+    for (std::size_t cell = 0; cell < counts.rows(); ++cell) {
+        names.push_back(std::to_string(cell % 3));
+        // The first cluster has a little of every gene, and the others much of one.
+        for (float& count : counts.row(cell)) count += cell % 3 == 0 ? 20 : 0;
+        if (cell % 3 > 0) counts(cell, cell % 3) = 700'000;
+    }
+    const SparseCells all = test::to_sparse(counts);
+    const auto totals = cell_totals(all);
+    const Labels clusters = Labels::from_texts(names);
+    const auto statistics = cluster_statistics(Shard(Comm(), all), totals, clusters);
+    const auto found = find_doublet_clusters(statistics, clusters, totals, {0.05, true}, Comm());
+    EXPECT_GT(found.clusters.back().sources.distinct_genes, INT16_MAX);
+    for (const SourcePair& pair : found.pairs) expect_as_by_the_book(pair, statistics, 0.05);
+}
+
 TEST(DoubletClusters, AClusterOfOneCellHasNoTestAndIsNoLikelyDoublet) {
     Rng rng(1, "test");
     const SparseCells all = test::to_sparse(test::random_counts(rng, 7, 20, 0.9));

@@ -51,66 +51,86 @@ std::size_t screen_genes(const Table<float>& means, const Table<float>& errors, 
     return found;
 }
 
+/// A cache line of needs, or as much of one as a vector holds.
+template <class Need>
+using Needs = hn::CappedTag<Need, 64 / sizeof(Need)>;
+
 /// The discoveries that one source shares with each of a vector of others, up to `bound`. `needs` has the
 /// others' for each signed gene.
-HWY_INLINE hn::Vec<Integers> shared_discoveries(const Candidates& own, const std::int32_t* needs,
-                                                hn::Vec<Integers> bound, std::int32_t* joint_needs) {
-    const Integers tag;
-    const auto count_in = [&](hn::Vec<Integers> count, hn::Mask<Integers> passes) HWY_ATTR {
+template <class Need>
+HWY_INLINE hn::Vec<Needs<Need>> shared_discoveries(const Candidates& own, const Need* needs,
+                                                   hn::Vec<Needs<Need>> bound, Need* joint_needs) {
+    const Needs<Need> tag;
+    constexpr std::size_t width = hn::MaxLanes(Needs<Need>());
+    const auto count_in = [&](auto count, auto passes) HWY_ATTR {
         return hn::IfThenElse(passes, hn::Add(count, hn::Set(tag, 1)), count);
     };
     auto count = hn::Zero(tag);
     auto beyond = hn::Add(bound, hn::Set(tag, 1));
-    std::int32_t* end = joint_needs;
+    Need* end = joint_needs;
     for (std::size_t at = 0; at < own.size(); ++at) {
         const auto [signed_gene, need] = own[at];
-        __builtin_prefetch(needs + own[std::min(at + 24, own.size() - 1)].signed_gene * lanes);
-        const auto joint = hn::Max(hn::Load(tag, needs + signed_gene * lanes), hn::Set(tag, need));
+        __builtin_prefetch(needs + own[std::min(at + 24, own.size() - 1)].signed_gene * width);
+        const auto joint =
+            hn::Max(hn::Load(tag, needs + signed_gene * width), hn::Set(tag, static_cast<Need>(need)));
         const auto passes = hn::Lt(joint, beyond);
         hn::Store(joint, tag, end);
-        end += hn::AllFalse(tag, passes) ? 0 : lanes;
+        end += hn::AllFalse(tag, passes) ? 0 : width;
         count = count_in(count, passes);
     }
-    for (std::size_t at = 0; at < 4; ++at) hn::Store(hn::Set(tag, INT32_MAX), tag, end + at * lanes);
+    std::fill_n(end, 4 * width, std::numeric_limits<Need>::max());
     while (!hn::AllTrue(tag, hn::Eq(count, bound))) {
         bound = count;
         beyond = hn::Add(bound, hn::Set(tag, 1));
-        hn::Vec<Integers> counts[4] = {hn::Zero(tag), hn::Zero(tag), hn::Zero(tag), hn::Zero(tag)};
-        for (const std::int32_t* next = joint_needs; next < end; next += 4 * lanes) {
+        hn::Vec<Needs<Need>> counts[4] = {hn::Zero(tag), hn::Zero(tag), hn::Zero(tag), hn::Zero(tag)};
+        for (const Need* next = joint_needs; next < end; next += 4 * width) {
             for (std::size_t at = 0; at < 4; ++at)
-                counts[at] = count_in(counts[at], hn::Lt(hn::Load(tag, next + at * lanes), beyond));
+                counts[at] = count_in(counts[at], hn::Lt(hn::Load(tag, next + at * width), beyond));
         }
         count = hn::Add(hn::Add(counts[0], counts[1]), hn::Add(counts[2], counts[3]));
     }
     return count;
 }
 
-/// `order` has the sources with the most discoveries first, so each pair goes through the shorter list.
-void count_pairs(std::span<const Candidates> against, std::span<const std::uint32_t> order,
-                 DistinctGeneCounter::Scratch& scratch, Table<std::int32_t>& counts) {
-    const Integers tag;
-    scratch.joint_needs.resize((against[order[0]].size() + 4) * lanes);
-    for (std::size_t first = 0; first < order.size(); first += lanes) {
-        const auto block = order.subspan(first, std::min(lanes, order.size() - first));
+template <class Need>
+HWY_INLINE void count_pairs_in(std::span<const Candidates> against, std::span<const std::uint32_t> order,
+                               std::size_t genes, Buffer<Need>& needs, Table<std::int32_t>& counts) {
+    const Needs<Need> tag;
+    constexpr std::size_t width = hn::MaxLanes(Needs<Need>());
+    constexpr Need never = std::numeric_limits<Need>::max();
+    needs.resize(2 * genes * width, never);
+    Buffer<Need> joint_needs((against[order[0]].size() + 4) * width);
+    for (std::size_t first = 0; first + 1 < order.size(); first += width) {
+        const auto block = order.subspan(first, std::min(width, order.size() - first));
         const auto fill = [&](bool clear) {
             for (std::size_t lane = 0; lane < block.size(); ++lane) {
                 for (const auto [signed_gene, need] : against[block[lane]])
-                    scratch.needs[signed_gene * lanes + lane] = clear ? INT32_MAX : need;
+                    needs[signed_gene * width + lane] = clear ? never : static_cast<Need>(need);
             }
         };
         fill(false);
         for (std::size_t later = first + 1; later < order.size(); ++later) {
             const Candidates& own = against[order[later]];
-            const std::size_t earlier = std::min(lanes, later - first);
+            const std::size_t earlier = std::min(width, later - first);
             const auto bound =
-                hn::IfThenElseZero(hn::FirstN(tag, earlier), hn::Set(tag, static_cast<int>(own.size())));
-            std::array<std::int32_t, lanes> shared{};
-            hn::StoreU(shared_discoveries(own, scratch.needs.data(), bound, scratch.joint_needs.data()), tag,
-                       shared.data());
+                hn::IfThenElseZero(hn::FirstN(tag, earlier), hn::Set(tag, static_cast<Need>(own.size())));
+            std::array<Need, width> shared{};
+            hn::StoreU(shared_discoveries(own, needs.data(), bound, joint_needs.data()), tag, shared.data());
             for (std::size_t lane = 0; lane < earlier; ++lane)
                 counts(order[later], block[lane]) = counts(block[lane], order[later]) = shared[lane];
         }
         fill(true);
+    }
+}
+
+/// `order` has the sources with the most discoveries first, so each pair goes through the shorter list. No
+/// need exceeds the length of its list, and so nearly always 16 bits hold them, which doubles the speed.
+void count_pairs(std::span<const Candidates> against, std::span<const std::uint32_t> order, std::size_t genes,
+                 DistinctGeneCounter::Scratch& scratch, Table<std::int32_t>& counts) {
+    if (against[order[0]].size() < INT16_MAX) {
+        count_pairs_in(against, order, genes, scratch.short_needs, counts);
+    } else {
+        count_pairs_in(against, order, genes, scratch.needs, counts);
     }
 }
 
@@ -227,7 +247,7 @@ DistinctGenes DistinctGeneCounter::count(std::size_t query, Scratch& scratch) {
     const auto& sizes = statistics_.sizes;
     scratch.columns.resize(means_.columns());
     scratch.t_squared.resize(means_.columns());
-    scratch.needs.resize(2 * genes_.size() * column_multiple, INT32_MAX);
+
     std::vector<std::vector<Candidate>> against(sizes.size());
     for (std::size_t source = 0; source < sizes.size(); ++source) {
         if (source != query && sizes[source] >= 2 && sizes[query] >= 2)
@@ -236,7 +256,7 @@ DistinctGenes DistinctGeneCounter::count(std::size_t query, Scratch& scratch) {
     auto order = indices_of({0, sizes.size()});
     std::ranges::sort(order, std::greater(), [&](std::uint32_t source) { return against[source].size(); });
     DistinctGenes result{Table<std::int32_t>(sizes.size(), sizes.size()), {}};
-    HWY_DYNAMIC_DISPATCH(count_pairs)(against, order, scratch, result.counts);
+    HWY_DYNAMIC_DISPATCH(count_pairs)(against, order, genes_.size(), scratch, result.counts);
     for (const auto& candidates : against) {
         std::ranges::transform(candidates, result.against.emplace_back(candidates.size()).begin(),
                                [&](Candidate candidate) { return genes_[candidate.signed_gene / 2]; });

@@ -35,7 +35,7 @@ public:
         Buffer<std::uint32_t> columns;
         Buffer<float> t_squared;
         Buffer<std::int32_t> needs;
-        Buffer<std::int32_t> joint_needs;
+        Buffer<std::int16_t> short_needs;
     };
 
     /// Any thread may call it.
