@@ -47,7 +47,7 @@ void multiply_pairs(std::span<const CellView> cells, std::size_t genes,
         for (const CellPair& pair : list) ++starts[pair.first + 1];
     }
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    Buffer<CellPair*> pairs(starts.back());
+    std::vector<CellPair*> pairs(starts.back());
     for (const auto list : lists) {
         for (CellPair& pair : list) pairs[starts[pair.first]++] = &pair;
     }
@@ -115,7 +115,7 @@ void Deconvolver::Worker::mix(const CellSummary& first, const CellSummary& secon
         products_[at] = scale * (weight * first.products[at] + rest * second.products[at]);
     if (!solver_.solve(products_, weights_, start)) ++model_.unconverged_;
     for (std::size_t at = 0; at < weights_.size(); ++at)
-        profile[at] = static_cast<Share>(static_cast<std::int32_t>(1e4 * weights_[at] + 0.5));
+        profile[at] = static_cast<Share>((static_cast<std::int32_t>(2e4 * weights_[at]) + 1) / 2);
 }
 
 bool is_flat(CellView cell, std::size_t genes) {

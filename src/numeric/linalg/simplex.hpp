@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "numeric/cells/table.hpp"
 
@@ -51,7 +52,7 @@ public:
         /// Infinite for the outputs that may be negative, else 0.
         Buffer<double> unconstrained;
         /// Room for the terms of a sum of rows.
-        Buffer<const double*> terms;
+        std::vector<const double*> terms;
         Buffer<double> multiples;
     };
 
