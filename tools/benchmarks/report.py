@@ -151,7 +151,6 @@ class Benchmark:
         pairs = 20 * 100 * references * (references - 1) / 2
         bounds = {
             "reading": (floors.inflate_seconds(deep, "matrix/data", "matrix/indices"), "Inflating"),
-            "checking": (one_pass, "A pass over the counts"),
             "embedding, clustering": (
                 1.5 * one_pass + 40 * 5000 * cells / arithmetic,
                 "1.5 passes; distances to landmarks",
@@ -170,7 +169,7 @@ class Benchmark:
         header("Stage", "Seconds", "Floor", "The floor's work")
         for name, (floor, work) in bounds.items():
             row(name, f"{stages.pop(name):.3f}", f"{floor:.3f}", work)
-        row("map, cells for the report, report", f"{stages.pop('report'):.3f}", "", "")
+        row("map, cells for the report, report and tables", f"{stages.pop('report'):.3f}", "", "")
         row(", ".join(stages), f"{sum(stages.values()):.3f}", "", "")
 
     def methods(self) -> None:
