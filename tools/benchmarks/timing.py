@@ -47,7 +47,8 @@ def time_once(program: Path, arguments: Sequence[Argument], work: Path, layout: 
     output = work / "out"
     seconds = run([*launcher, program, *arguments, *threads, "-o", output, "--force", "--quiet"])
     # A cohort has a summary for each capture.
-    summaries = [json.loads(file.read_text()) for file in output.glob("**/summary.json")]
+    files = output.glob("*/summary.json" if arguments[0] == "cohort" else "summary.json")
+    summaries = [json.loads(file.read_text()) for file in files]
     peak = max(rank["peak_memory_bytes"] for summary in summaries for rank in summary["ranks"])
     return Timing(seconds, peak / 1e6, summaries[0]["stage_seconds"], max(part["seconds"] for part in summaries))
 
