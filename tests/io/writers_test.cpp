@@ -252,7 +252,7 @@ TEST(WritersOnRanks, AFullDiskLeavesTheOldFileAndNoOther) {
 }  // namespace untwin::test
 
 // HDF5 loses its own state of a file that a full disk kept from closing.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer's name
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier): the sanitizer's name
 extern "C" const char* __lsan_default_suppressions() {
     return "leak:libhdf5";
 }
