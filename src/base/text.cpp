@@ -73,15 +73,23 @@ bool is_formula(std::string_view text) {
            !to_number(text);
 }
 
-std::string tsv_field(std::string_view text) {
-    std::string field = is_formula(text) ? "'" : "";
-    field += text;
+void add_tsv_field(std::string& row, std::string_view text) {
     const auto is_special = [](char letter) { return letter == '\t' || letter == '"' || ends_line(letter); };
-    if (std::ranges::none_of(text, is_special) && !text.starts_with(' ') && !text.ends_with(' '))
-        return field;
-    std::string quoted = "\"";
-    for (const char letter : field) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
+    const bool quoted = std::ranges::any_of(text, is_special) || text.starts_with(' ') || text.ends_with(' ');
+    if (quoted) row += '"';
+    if (is_formula(text)) row += '\'';
+    if (!quoted) {
+        row += text;
+        return;
+    }
+    for (const char letter : text) row.append(letter == '"' ? 2 : 1, letter);
+    row += '"';
+}
+
+std::string tsv_field(std::string_view text) {
+    std::string field;
+    add_tsv_field(field, text);
+    return field;
 }
 
 }  // namespace untwin

@@ -46,5 +46,6 @@ namespace untwin {
 
 /// A user's text as one field of a tab-separated table.
 [[nodiscard]] std::string tsv_field(std::string_view text);
+void add_tsv_field(std::string& row, std::string_view text);
 
 }  // namespace untwin

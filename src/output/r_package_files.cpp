@@ -240,7 +240,7 @@ private:
 
         multiply_pairs(markers_.views(), markers_.gene_count, {pairs});
         const Deconvolver model(detail_.references);
-        const CellSummaries summaries = model.summarise(markers_.views());
+        const CellSummaries summaries = summarise(markers_.views(), detail_.references);
         Deconvolver::Worker worker(model);
         std::vector<Share> profile(references.size());
         files_.write(profiles_name, references, mixture_count * pairs.size(), [&](std::size_t at) {

@@ -55,7 +55,7 @@ void add_field(std::string& row, const Labels& labels, std::size_t at, const Not
 }
 
 void add_field(std::string& row, const Column::Texts& texts, std::size_t at, const Notation& /*unused*/) {
-    row += tsv_field(texts[at]);
+    add_tsv_field(row, texts[at]);
 }
 
 void add_row(std::string& text, const Frame& frame, std::size_t at) {

@@ -138,15 +138,13 @@ CallResult run_call(const CallJob& job, const Comm& comm, Progress& progress) {
     if (job.in_cohort) keep_captures_in(kept_captures_folder(job.output), workplace);
     CallResult result = call_doublets(capture, options, comm, progress, std::move(division), workplace);
 
-    // The last rank, or another thread, makes the page while the others make the tables.
+    // The last rank makes the page, on another thread or while the root makes the short tables.
     const bool makes_page = !options.no_report && comm.is_last();
-    const bool makes_tables = !makes_page || comm.is_root();
-    const Comm table_makers = comm.split(makes_tables ? 0 : 1);
     progress.start(options.no_report ? "writing" : "report");
     std::string page;
     std::exception_ptr failure;
     side_by_side(2, [&](std::size_t part) {
-        if (part == 0 && makes_tables) failure = write_tables(result, folder, table_makers);
+        if (part == 0) failure = write_tables(result, folder, comm);
         if (part == 1 && makes_page) page = report_page(result, job.in_cohort);
     });
     progress.start("writing");

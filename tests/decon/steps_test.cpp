@@ -32,7 +32,7 @@ TEST(ReferencesOnRanks, AreTheMeansAndMediansOfTheirCells) {
     for (float& value : values.values()) value = value > 6 ? 6.5F - value : value;
     const Shard shard = test::share_out(test::to_sparse(values));
     for (const Centre centre : {Centre::centroid, Centre::medoid}) {
-        const auto found = ReferenceMaker(shard, round_robin(32, 3), centre).standardised({{0, 1, 0}});
+        const auto found = ReferenceMaker(shard, round_robin(32, 3), centre).standardised({{0, 2}, {1}});
         std::vector<double> expected;
         for (std::size_t gene = 0; gene < 5; ++gene) {
             std::vector<double> members;
@@ -87,12 +87,13 @@ TEST(Merges, EachRangeOfRhoGivesItsMerge) {
 TEST(Deconvolution, OfAMixEqualsThatOfTheCellBuiltFromIt) {
     for (std::uint64_t seed = 0; seed < 30; ++seed) {
         Rng rng(seed, "test");
-        const Deconvolver model(random_references(rng, 2 + rng.below(20), 60));
+        const auto references = random_references(rng, 2 + rng.below(20), 60);
+        const Deconvolver model(references);
         auto values = test::random_counts(rng, 3, 60, 0.5);
         for (std::size_t gene = 0; gene < 60; ++gene)
             values(2, gene) = 0.7F * values(0, gene) + 0.3F * values(1, gene);
         const SparseCells cells = test::to_sparse(values);
-        const CellSummaries summaries = model.summarise(cells.views());
+        const CellSummaries summaries = summarise(cells.views(), references);
         CellPair pair{0, 1};
         multiply_pairs(cells.views(), cells.gene_count, {std::span(&pair, 1)});
         std::vector<Share> mixed(model.references());

@@ -1,8 +1,7 @@
 #include "io/store/tile_scanner.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
+
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
@@ -10,6 +9,8 @@
 #include <hwy/foreach_target.h>
 // The order matters to Highway.
 #include <hwy/highway.h>
+
+#include "numeric/linalg/lane_bits-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace untwin::io::HWY_NAMESPACE {
@@ -25,25 +26,19 @@ std::size_t list_nonzeros(const Tile& tile, std::uint32_t* rows, std::uint32_t* 
     std::size_t count = 0;
     for (std::size_t row = 0; row < tile.rows.size(); ++row) {
         const float* from = tile.values + row * tile.stride;
-        for (std::size_t first = 0; first < width; first += 64) {
-            // A bit for each of the next 64 values.
-            std::uint64_t present = 0;
-            const std::size_t length = std::min<std::size_t>(64, width - first);
-            std::size_t at = 0;
-            for (; at + lanes <= length; at += lanes) {
-                std::array<std::uint8_t, 8> bits{};
-                hn::StoreMaskBits(floats,
-                                  hn::Not(hn::Eq(hn::LoadU(floats, from + first + at), hn::Zero(floats))),
-                                  bits.data());
-                present |= (std::uint64_t{bits[0]} | std::uint64_t{bits[1]} << 8U) << at;
-            }
-            for (; at < length; ++at) present |= std::uint64_t{from[first + at] != 0 ? 1U : 0U} << at;
-            for (; present != 0; present &= present - 1) {
-                const std::size_t column = first + std::countr_zero(present);
-                rows[count] = static_cast<std::uint32_t>(tile.rows.begin + row);
-                columns[count] = static_cast<std::uint32_t>(tile.columns.begin + column);
-                values[count++] = from[column];
-            }
+        const auto list = [&](std::size_t column) {
+            rows[count] = static_cast<std::uint32_t>(tile.rows.begin + row);
+            columns[count] = static_cast<std::uint32_t>(tile.columns.begin + column);
+            values[count++] = from[column];
+        };
+        const std::size_t whole = width / lanes * lanes;
+        untwin::HWY_NAMESPACE::for_each_passing(
+            floats, whole,
+            [&](std::size_t at)
+                HWY_ATTR { return hn::Not(hn::Eq(hn::LoadU(floats, from + at), hn::Zero(floats))); },
+            list);
+        for (std::size_t column = whole; column < width; ++column) {
+            if (from[column] != 0) list(column);
         }
     }
     return count;

@@ -20,46 +20,27 @@ struct CellSummary {
     double squares = 0;
 };
 
-/// The part of that which is the same for any references.
-struct CellMoments {
+struct CellSummaries {
+    /// Cells by references, and perhaps further columns.
+    Table<double> products;
     std::vector<double> sums;
     std::vector<double> squares;
-};
-
-/// Runs on all threads.
-[[nodiscard]] CellMoments moments_of(std::span<const CellView> cells);
-
-struct CellSummaries : CellMoments {
-    /// Cells by padded references.
-    Table<double> products;
 
     [[nodiscard]] std::size_t size() const { return sums.size(); }
     CellSummary operator[](std::size_t cell) const { return {products.row(cell), sums[cell], squares[cell]}; }
 };
 
-/// Two cells to mix, as rows of a matrix, and their product.
-struct CellPair {
-    CellId first = 0;
-    CellId second = 0;
-    double product = 0;
-};
-
-/// Fills in the products. The cells have `genes` genes. Runs on all threads.
-void multiply_pairs(std::span<const CellView> cells, std::size_t genes,
-                    const std::vector<std::span<CellPair>>& lists);
+/// `references` come from ReferenceMaker::standardised. Runs on all threads.
+[[nodiscard]] CellSummaries summarise(std::span<const CellView> cells, const Table<double>& references);
 
 /// Explains cells as mixtures of references.
 class Deconvolver {
 public:
-    /// `references` come from ReferenceMaker::standardised.
+    /// From the references' correlations over so many genes.
+    Deconvolver(Table<double> gram, std::size_t genes) : gram_(std::move(gram)), genes_(genes) {}
     explicit Deconvolver(const Table<double>& references);
 
     [[nodiscard]] std::size_t references() const { return gram_.rows(); }
-    [[nodiscard]] std::size_t genes() const { return by_gene_.rows(); }
-    [[nodiscard]] CellSummaries summarise(std::span<const CellView> cells) const {
-        return summarise(cells, moments_of(cells));
-    }
-    [[nodiscard]] CellSummaries summarise(std::span<const CellView> cells, CellMoments moments) const;
     /// Cells by references. Runs on all threads.
     [[nodiscard]] Table<Share> profiles(const CellSummaries& cells) const;
     /// The fits so far that stopped short of the optimum.
@@ -83,8 +64,8 @@ public:
     };
 
 private:
-    Table<double> by_gene_;
     Table<double> gram_;
+    std::size_t genes_;
     mutable std::atomic<std::size_t> unconverged_ = 0;
 };
 

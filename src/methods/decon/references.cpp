@@ -115,8 +115,7 @@ std::vector<double> ReferenceMaker::medoid(std::span<const std::int32_t> cluster
     return comm_.gather_all(medians);
 }
 
-Table<double> ReferenceMaker::standardised(const Merge& merge) {
-    const auto members = merge.members();
+Table<double> ReferenceMaker::standardised(const std::vector<std::vector<std::int32_t>>& members) {
     auto references = Table<double>::unset(members.size(), genes_);
     for (std::size_t reference = 0; reference < members.size(); ++reference) {
         const auto& clusters = members[reference];
@@ -134,13 +133,13 @@ Table<double> ReferenceMaker::standardised(const Merge& merge) {
 
 Table<double> correlations(const Table<double>& standardised) {
     Table<double> products(standardised.rows(), standardised.rows());
-    for (std::size_t row = 0; row < products.rows(); ++row) {
+    parallel_for(products.rows(), [&](std::size_t row) {
         const auto values = standardised.row(row);
         for (std::size_t other = 0; other <= row; ++other) {
             products(row, other) = products(other, row) =
                 std::inner_product(values.begin(), values.end(), standardised.row(other).begin(), 0.0);
         }
-    }
+    });
     return products;
 }
 

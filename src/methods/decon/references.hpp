@@ -30,9 +30,10 @@ public:
     /// `clusters` covers the cells of all ranks. Collective.
     ReferenceMaker(const Shard& markers, const Labels& clusters, Centre centre);
 
-    /// References by genes, each z-scored and scaled to unit length, so that their products are correlations.
-    /// A flat reference is zero. Collective.
-    [[nodiscard]] Table<double> standardised(const Merge& merge);
+    /// A reference for each list of clusters, by genes. Each is z-scored and scaled to unit length, so that
+    /// their
+    /// products are correlations; a flat one is zero. Collective.
+    [[nodiscard]] Table<double> standardised(const std::vector<std::vector<std::int32_t>>& members);
 
 private:
     [[nodiscard]] std::vector<double> centroid(std::span<const std::int32_t> clusters,

@@ -40,7 +40,7 @@ void list_merge(std::vector<MergeRange>& merges, const Merge& merge, double rho)
 void choose_merge(DeconResult& result, const DeconInput& input, ReferenceMaker& references,
                   const DeconOptions& options) {
     result.unmerged = each_on_its_own(input.clusters.names.size(), input.doublet_clusters);
-    result.correlations = correlations(references.standardised(result.unmerged));
+    result.correlations = correlations(references.standardised(result.unmerged.members()));
     const ClusterMerger merger(result.correlations, result.unmerged);
     result.correlation_mean = merger.cutoff(0);
     result.correlation_deviation = merger.cutoff(1) - merger.cutoff(0);
@@ -135,8 +135,9 @@ private:
 
 /// Deconvolves the sets' mixtures. `summaries` describe this rank's cells; the other parents are fetched from
 /// the ranks that own them, in parts that keep the copies in transit small.
-Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, const CellSummaries& summaries,
-                              std::vector<ParentSet> sets, std::size_t mixture_count) {
+Table<double> deconvolve_sets(const Shard& markers, const Table<double>& references, const Deconvolver& model,
+                              const CellSummaries& summaries, std::vector<ParentSet> sets,
+                              std::size_t mixture_count) {
     constexpr std::size_t parts = 16;
     std::vector<bool> is_parent(markers.total_cells());
     for (const ParentSet& set : sets) {
@@ -156,14 +157,15 @@ Table<double> deconvolve_sets(const Shard& markers, const Deconvolver& model, co
         fetched[part] = markers.fetch(wanted);
         std::ranges::copy(fetched[part].views(), std::back_inserter(parents));
     }
-    const CellSummaries of_fetched = model.summarise(std::span(parents).subspan(summaries.size()));
+    const CellSummaries of_fetched = summarise(std::span(parents).subspan(summaries.size()), references);
     const auto summary_of = [&](CellId row) {
         return row < summaries.size() ? summaries[row] : of_fetched[row - summaries.size()];
     };
     for (ParentSet& set : sets) {
         for (CellPair& pair : set.pairs) pair = {row_of[pair.first], row_of[pair.second]};
     }
-    return synthetic_profiles(model, parents, summary_of, sets, mixture_count);
+    multiply_pairs(parents, markers.gene_count(), pairs_of(sets));
+    return synthetic_profiles(model, summary_of, sets, mixture_count);
 }
 
 std::vector<DeconGroup> name_groups(const DeconResult& result, std::span<const ParentSet> sets,
@@ -212,20 +214,19 @@ DeconResult run_doubletdecon(DeconInput input, const DeconOptions& options, Prog
     choose_merge(result, input, maker, options);
 
     progress.start("deconvolving cells");
-    const Table<double> references = maker.standardised(result.merge);
+    const Table<double> references = maker.standardised(result.merge.members());
     const Deconvolver model(references);
-    const CellSummaries summaries = model.summarise(markers.cells().plain_views());
+    const CellSummaries summaries = summarise(markers.cells().plain_views(), references);
     const Table<Share> profiles = model.profiles(summaries);
     const Table<double> singlets =
         cluster_profiles(profiles, markers.mine(input.clusters.codes), result.merge, comm);
     result.profiles = gather_all(comm, profiles);
 
     progress.start("synthetic doublets");
-
     const std::size_t mixture_count = options.only50 ? 1 : mixtures.size();
     const ParentSource source(input, result.merge, options);
     const Table<double> synthetic = gather_all(
-        comm, deconvolve_sets(markers, model, summaries,
+        comm, deconvolve_sets(markers, references, model, summaries,
                               source.draw(comm.share(source.draws() * source.sets().size())), mixture_count));
     result.groups = name_groups(result, source.sets(), mixture_count);
     result.unconverged_fits = comm.sum(narrow<std::int64_t>(model.unconverged()));

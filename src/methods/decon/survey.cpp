@@ -1,6 +1,7 @@
 #include "methods/decon/survey.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/parallel.hpp"
 #include "methods/decon/remove.hpp"
@@ -12,7 +13,7 @@ namespace {
 /// The examined cells, and enough others that each cluster has a mean profile and parents to draw.
 struct Sample {
     SparseCells cells;
-    CellMoments moments;
+
     std::vector<std::int32_t> clusters;
     /// Rows of `cells`.
     std::vector<CellId> examined;
@@ -33,7 +34,7 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
 
     Sample sample;
     sample.cells = gather_all(markers.comm(), select_cells(markers.cells(), markers.local_indices(ids)));
-    sample.moments = moments_of(sample.cells.views());
+
     for (const CellId cell : ids) sample.clusters.push_back(clusters.codes[cell]);
     for (const CellId cell : examined)
         sample.examined.push_back(static_cast<CellId>(std::ranges::lower_bound(ids, cell) - ids.begin()));
@@ -42,28 +43,77 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
         pair.first = sample.examined[rng.below(examined.size())];
         pair.second = sample.examined[rng.below(examined.size())];
     }
-    multiply_pairs(sample.cells.views(), markers.gene_count(), {sample.random_pairs});
+
     return sample;
 }
 
-/// MergeOutcome's flags for the examined cells, then for the random pairs.
-std::vector<std::uint8_t> flag_sample(const Sample& sample, const Merge& merge,
-                                      const Table<double>& references, const SurveyOptions& options) {
-    const Deconvolver model(references);
-    const auto cells = sample.cells.views();
-    const CellSummaries summaries = model.summarise(cells, sample.moments);
-    const Table<Share> profiles = model.profiles(summaries);
-    const Table<double> singlets = cluster_profiles(profiles, sample.clusters, merge, Comm());
+/// The references of all merges, each once, since most recur from one merge to the next.
+class AllReferences {
+public:
+    /// Collective.
+    AllReferences(std::span<const Merge> merges, ReferenceMaker& maker, const SparseCells& cells)
+        : genes_(cells.gene_count) {
+        for (const Merge& merge : merges) std::ranges::move(merge.members(), std::back_inserter(members_));
+        std::ranges::sort(members_);
+        members_.erase(std::unique(members_.begin(), members_.end()), members_.end());
+        const Table<double> references = maker.standardised(members_);
+        gram_ = correlations(references);
+        summaries_ = summarise(cells.views(), references);
+    }
 
+    [[nodiscard]] Deconvolver model(const Merge& merge) const {
+        const auto chosen = numbers_of(merge);
+        return {select_columns(select_rows(gram_, chosen), chosen), genes_};
+    }
+
+    [[nodiscard]] CellSummaries summaries(const Merge& merge) const {
+        return {select_columns(summaries_.products, numbers_of(merge)), summaries_.sums, summaries_.squares};
+    }
+
+private:
+    [[nodiscard]] std::vector<std::uint32_t> numbers_of(const Merge& merge) const {
+        std::vector<std::uint32_t> numbers;
+        for (const auto& clusters : merge.members())
+            numbers.push_back(
+                static_cast<std::uint32_t>(std::ranges::lower_bound(members_, clusters) - members_.begin()));
+        return numbers;
+    }
+
+    static Table<double> select_columns(const Table<double>& table, std::span<const std::uint32_t> chosen) {
+        auto result = Table<double>::unset(table.rows(), chosen.size());
+        for (std::size_t row = 0; row < table.rows(); ++row) {
+            for (std::size_t at = 0; at < chosen.size(); ++at) result(row, at) = table(row, chosen[at]);
+        }
+        return result;
+    }
+
+    std::size_t genes_;
+    /// Each reference's clusters.
+    std::vector<std::vector<std::int32_t>> members_;
+    Table<double> gram_;
+    CellSummaries summaries_;
+};
+
+std::vector<ParentSet> draw_sets(const Sample& sample, const Merge& merge, const SurveyOptions& options) {
     // Choosing a merge needs only rough mean profiles, so many pairs of references get fewer draws each.
-    auto sets = reference_pairs(model.references());
+    auto sets = reference_pairs(merge.references());
     const std::size_t draws =
         std::min(options.synthetic_per_pair, std::max<std::size_t>(20, 2000 / sets.size()));
     const auto cells_of = cells_of_references(merge, sample.clusters);
     for (std::size_t set = 0; set < sets.size(); ++set)
         draw_parents(sets[set], cells_of, draws, Rng(options.seed, "survey parents", set));
+    return sets;
+}
+
+/// MergeOutcome's flags for the examined cells, then for the random pairs.
+std::vector<std::uint8_t> flag_sample(const Sample& sample, const Merge& merge,
+                                      const AllReferences& references, std::span<const ParentSet> sets) {
+    const Deconvolver model = references.model(merge);
+    const CellSummaries summaries = references.summaries(merge);
+    const Table<Share> profiles = model.profiles(summaries);
+    const Table<double> singlets = cluster_profiles(profiles, sample.clusters, merge, Comm());
     const Table<double> all = synthetic_profiles(
-        model, cells, [&](CellId cell) { return summaries[cell]; }, sets, mixtures.size());
+        model, [&](CellId cell) { return summaries[cell]; }, sets, mixtures.size());
     auto even_rows = indices_of({0, sets.size()});
     for (auto& row : even_rows) row *= std::uint32_t{mixtures.size()};
 
@@ -127,14 +177,14 @@ Survey survey_merges(const Shard& markers, const Labels& clusters, ReferenceMake
     const Comm& comm = markers.comm();
     Survey survey;
     survey.cells = surveyed_cells(markers.total_cells(), options.seed);
-    const Sample sample = take_sample(markers, clusters, survey.cells, options);
+    Sample sample = take_sample(markers, clusters, survey.cells, options);
 
     std::vector<std::size_t> examined;
-    std::vector<Table<double>> tables;
+    std::vector<Merge> tried;
     for (const MergeRange& range : merges) {
         if (range.merge.references() <= options.most_references) {
             examined.push_back(survey.merges.size());
-            tables.push_back(references.standardised(range.merge));
+            tried.push_back(range.merge);
         }
         survey.merges.emplace_back().range = range;
     }
@@ -142,10 +192,17 @@ Survey survey_merges(const Shard& markers, const Labels& clusters, ReferenceMake
     const auto owner = [&](std::size_t at) {
         return std::min(at % (2 * comm.size()), 2 * comm.size() - 1 - at % (2 * comm.size()));
     };
-    std::vector<std::vector<std::uint8_t>> flags(examined.size());
-    parallel_for(examined.size(), [&](std::size_t at) {
-        if (owner(at) == comm.rank())
-            flags[at] = flag_sample(sample, merges[examined[at]].merge, tables[at], options);
+    std::vector<std::vector<ParentSet>> sets(tried.size());
+    std::vector<std::span<CellPair>> pairs{sample.random_pairs};
+    for (std::size_t at = 0; at < tried.size(); ++at) {
+        if (owner(at) == comm.rank()) sets[at] = draw_sets(sample, tried[at], options);
+        std::ranges::copy(pairs_of(sets[at]), std::back_inserter(pairs));
+    }
+    multiply_pairs(sample.cells.views(), markers.gene_count(), pairs);
+    const AllReferences all(tried, references, sample.cells);
+    std::vector<std::vector<std::uint8_t>> flags(tried.size());
+    parallel_for(tried.size(), [&](std::size_t at) {
+        if (owner(at) == comm.rank()) flags[at] = flag_sample(sample, tried[at], all, sets[at]);
     });
     for (std::size_t at = 0; at < examined.size(); ++at) {
         comm.broadcast(flags[at], owner(at));

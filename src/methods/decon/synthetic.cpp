@@ -1,6 +1,7 @@
 #include "methods/decon/synthetic.hpp"
 
 #include <algorithm>
+
 #include "base/parallel.hpp"
 
 namespace untwin {
@@ -35,17 +36,19 @@ void draw_parents(ParentSet& set, const std::vector<std::vector<CellId>>& cells_
     }
 }
 
-Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellView> parents,
-                                 const std::function<CellSummary(CellId)>& summary_of,
-                                 std::span<ParentSet> sets, std::size_t mixture_count) {
+std::vector<std::span<CellPair>> pairs_of(std::span<ParentSet> sets) {
     std::vector<std::span<CellPair>> lists;
     for (ParentSet& set : sets) lists.emplace_back(set.pairs);
-    multiply_pairs(parents, model.genes(), lists);
+    return lists;
+}
+
+Table<double> synthetic_profiles(const Deconvolver& model,
+                                 const std::function<CellSummary(CellId)>& summary_of,
+                                 std::span<const ParentSet> sets, std::size_t mixture_count) {
     Table<double> means(sets.size() * mixture_count, model.references());
     PerThread<Deconvolver::Worker> workers([&] { return Deconvolver::Worker(model); });
     parallel_for(sets.size(), [&](std::size_t set) {
         const auto& pairs = sets[set].pairs;
-
         Deconvolver::Worker& worker = workers.local();
         std::vector<Share> profile(model.references());
         Table<std::int64_t> sums(mixture_count, model.references());

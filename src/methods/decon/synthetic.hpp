@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/random.hpp"
+#include "methods/decon/cell_pairs.hpp"
 #include "methods/decon/deconvolve.hpp"
 #include "methods/decon/references.hpp"
 
@@ -37,10 +38,13 @@ struct ParentSet {
 void draw_parents(ParentSet& set, const std::vector<std::vector<CellId>>& cells_of, std::size_t count,
                   Rng rng);
 
+/// Each set's pairs, for multiply_pairs.
+[[nodiscard]] std::vector<std::span<CellPair>> pairs_of(std::span<ParentSet> sets);
+
 /// The mean profile, in percent, of each of the first `mixture_count` mixtures of each set: a row each, set
-/// by set. The sets' cells are rows of `parents`, and `summary_of` describes those. Runs on all threads.
-[[nodiscard]] Table<double> synthetic_profiles(const Deconvolver& model, std::span<const CellView> parents,
+/// by set. The pairs have their products, and `summary_of` describes their cells. Runs on all threads.
+[[nodiscard]] Table<double> synthetic_profiles(const Deconvolver& model,
                                                const std::function<CellSummary(CellId)>& summary_of,
-                                               std::span<ParentSet> sets, std::size_t mixture_count);
+                                               std::span<const ParentSet> sets, std::size_t mixture_count);
 
 }  // namespace untwin

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -23,9 +24,15 @@ template <class Code>
 /// The same in one list.
 template <class Code>
 [[nodiscard]] std::vector<std::uint32_t> order_by_code(std::span<const Code> codes, std::size_t count) {
-    std::vector<std::uint32_t> order;
-    for (const auto& items : items_by_code(codes, count))
-        order.insert(order.end(), items.begin(), items.end());
+    std::vector<std::size_t> starts(count + 1);
+    for (const Code code : codes) {
+        if (std::cmp_greater_equal(code, 0)) ++starts[code + 1];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<std::uint32_t> order(starts.back());
+    for (std::uint32_t item = 0; item < codes.size(); ++item) {
+        if (std::cmp_greater_equal(codes[item], 0)) order[starts[codes[item]]++] = item;
+    }
     return order;
 }
 

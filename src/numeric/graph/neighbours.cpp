@@ -13,6 +13,8 @@
 // The order matters to Highway.
 #include <hwy/highway.h>
 
+#include "numeric/linalg/lane_bits-inl.hpp"
+
 #ifndef UNTWIN_NEIGHBOURS_ONCE
 #define UNTWIN_NEIGHBOURS_ONCE
 namespace untwin {
@@ -98,18 +100,10 @@ void select_nearest(std::span<const float> distances, SearchScratch& scratch,
 
     std::uint64_t* const candidates = scratch.candidates.data();
     std::size_t found = 0;
-    for (std::size_t at = 0; at < distances.size(); at += tile_points) {
-        std::uint32_t within = 0;
-        for (std::size_t part = 0; part < tile_points; part += lanes) {
-            std::uint8_t bits[8] = {};
-            hn::StoreMaskBits(tag, hn::Le(hn::Load(tag, distances.data() + at + part), bound), bits);
-            within |= (std::uint32_t{bits[0]} | std::uint32_t{bits[1]} << 8U) << part;
-        }
-        for (; within != 0; within &= within - 1) {
-            const std::size_t point = at + std::countr_zero(within);
-            candidates[found++] = sort_key(distances[point], point);
-        }
-    }
+    for_each_passing(
+        tag, distances.size(),
+        [&](std::size_t at) HWY_ATTR { return hn::Le(hn::Load(tag, &distances[at]), bound); },
+        [&](std::size_t point) { candidates[found++] = sort_key(distances[point], point); });
     std::sort(candidates, candidates + found);
     for (std::size_t at = 0; at < nearest.size(); ++at)
         nearest[at] = static_cast<std::uint32_t>(candidates[at]);

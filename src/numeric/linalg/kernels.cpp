@@ -12,6 +12,8 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "numeric/linalg/lane_bits-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace untwin::HWY_NAMESPACE {
 namespace {
@@ -191,17 +193,10 @@ std::size_t first_largest(std::span<const float> values) {
 std::size_t list_reaching(std::span<const float> values, float least, std::uint32_t* indices) {
     const Tag<float> tag;
     std::size_t found = 0;
-    // Highway's Compress is slow without AVX-512, so the bits of 64 values are gone through one by one.
-    for (std::size_t first = 0; first < values.size(); first += 64) {
-        std::uint64_t reaching = 0;
-        for (std::size_t at = first; at < std::min(values.size(), first + 64); at += lanes<float>) {
-            std::uint8_t bits[8] = {};
-            hn::StoreMaskBits(tag, hn::Ge(hn::LoadU(tag, &values[at]), hn::Set(tag, least)), bits);
-            reaching |= (std::uint64_t{bits[0]} | std::uint64_t{bits[1]} << 8U) << (at - first);
-        }
-        for (; reaching != 0; reaching &= reaching - 1)
-            indices[found++] = static_cast<std::uint32_t>(first + std::countr_zero(reaching));
-    }
+    for_each_passing(
+        tag, values.size(),
+        [&](std::size_t at) HWY_ATTR { return hn::Ge(hn::LoadU(tag, &values[at]), hn::Set(tag, least)); },
+        [&](std::size_t at) { indices[found++] = static_cast<std::uint32_t>(at); });
     return found;
 }
 
@@ -243,6 +238,7 @@ namespace untwin {
 
 HWY_EXPORT(project_floats);
 HWY_EXPORT(project_doubles);
+
 HWY_EXPORT(bisect_largest);
 HWY_EXPORT(scatter_floats);
 HWY_EXPORT(multiply_floats);

@@ -13,6 +13,8 @@
 // The order matters to Highway.
 #include <hwy/highway.h>
 
+#include "numeric/linalg/lane_bits-inl.hpp"
+
 #ifndef UNTWIN_SIMPLEX_ONCE
 #define UNTWIN_SIMPLEX_ONCE
 namespace untwin {
@@ -131,14 +133,9 @@ HWY_INLINE std::ptrdiff_t find_negative(const Tableau& tableau, bool first) {
     for (std::size_t at = 0; !first && at < width; at += lanes) bound = hn::Min(bound, load(at));
     if (!first && hn::AllTrue(tag, hn::Eq(bound, hn::Set(tag, -tolerance)))) return -1;
     bound = hn::MinOfLanes(tag, bound);
-    // Without a branch for each vector, which would be a toss of a coin.
     for (std::size_t block = 0; block < width; block += 64) {
-        std::uint64_t reaching = 0;
-        for (std::size_t at = block; at < std::min(width, block + 64); at += lanes) {
-            std::uint8_t bits[8] = {};
-            hn::StoreMaskBits(tag, hn::Le(load(at), bound), bits);
-            reaching |= std::uint64_t{bits[0]} << (at - block);
-        }
+        const std::uint64_t reaching =
+            passing_bits(tag, block, width, [&](std::size_t at) HWY_ATTR { return hn::Le(load(at), bound); });
         if (reaching != 0) return static_cast<std::ptrdiff_t>(block) + std::countr_zero(reaching);
     }
     return -1;

@@ -95,9 +95,28 @@ HWY_INLINE hn::Vec<Shorts> load_levels(const Damped* levels) {
     return hn::PromoteTo(Shorts(), hn::LoadU(hn::Rebind<Damped, Shorts>(), levels));
 }
 
-template <class Level>
+/// Adds the products to one or both of two sums. Highway 1.0.3 lacks the instruction that does it in one
+/// step.
+template <bool InOneStep>
+HWY_INLINE void add_products(hn::Vec<Shorts> left, hn::Vec<Shorts> right, hn::Vec<Sums>* sums) {
+#if HWY_TARGET == HWY_AVX3
+    if constexpr (InOneStep) {
+        asm("vpdpwssd %2, %1, %0" : "+v"(sums[0].raw) : "v"(left.raw), "v"(right.raw));
+        return;
+    }
+#endif
+    sums[0] = hn::ReorderWidenMulAccumulate(Sums(), left, right, sums[0], sums[1]);
+}
+
+template <class Level, bool InOneStep = false>
 HWY_INLINE void multiply_levels(std::span<const Level* const> droplets, const Table<std::int16_t>& steps,
                                 std::span<const float> units, float level_one, Table<float>& products) {
+#if HWY_TARGET == HWY_AVX3
+    if constexpr (!InOneStep) {
+        if (__builtin_cpu_supports("avx512vnni"))
+            return multiply_levels<Level, true>(droplets, steps, units, level_one, products);
+    }
+#endif
     const std::size_t genes = steps.columns();
     for (std::size_t first = 0; first < droplets.size(); first += tile_droplets) {
         const auto droplet = [&](std::size_t at) {
@@ -114,14 +133,12 @@ HWY_INLINE void multiply_levels(std::span<const Level* const> droplets, const Ta
                 for (auto& sum : of_droplet) sum[0] = sum[1] = hn::Zero(Sums());
             }
             for (std::size_t gene = 0; gene < genes; gene += hn::Lanes(Shorts())) {
-                __builtin_prefetch(next + gene);
+                __builtin_prefetch(next + gene, 0, 2);
                 for (std::size_t at = 0; at < tile_droplets; ++at) {
                     const auto level = load_levels(levels[at] + gene);
-                    for (std::size_t part = 0; part < tile_rows; ++part) {
-                        sums[at][part][0] = hn::ReorderWidenMulAccumulate(
-                            Sums(), level, hn::Load(Shorts(), weights + part * genes + gene),
-                            sums[at][part][0], sums[at][part][1]);
-                    }
+                    for (std::size_t part = 0; part < tile_rows; ++part)
+                        add_products<InOneStep>(level, hn::Load(Shorts(), weights + part * genes + gene),
+                                                sums[at][part]);
                 }
             }
             std::int32_t totals[tile_droplets][tile_rows];

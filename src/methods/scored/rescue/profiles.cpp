@@ -12,6 +12,8 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "numeric/linalg/lane_bits-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace untwin::scoring::HWY_NAMESPACE {
 namespace {
@@ -74,29 +76,21 @@ HWY_INLINE hn::Vec<Floats> poisson_deviance(hn::Vec<Floats> count, hn::Vec<Float
 std::size_t find_deviances(std::size_t size, GeneId* genes, float* counts, float* expected) {
     const Floats tag;
     std::size_t found = 0;
-    // Highway's Compress is slow without AVX-512, so the genes that pass are moved one by one.
-    for (std::size_t first = 0; first < size; first += 64) {
-        std::uint64_t passing = 0;
-        for (std::size_t at = first; at < std::min(size, first + 64); at += lanes) {
-            const auto count = hn::Min(hn::LoadU(tag, counts + at), hn::Set(tag, max_count));
-            const auto usual = hn::MulAdd(hn::ZeroIfNegative(hn::LoadU(tag, expected + at)),
-                                          hn::Set(tag, parameters.usual_fold), hn::Set(tag, 1e-4F));
-            hn::StoreU(count, tag, counts + at);
-            hn::StoreU(usual, tag, expected + at);
-            // The deviance is under this bound, which most genes fail.
-            const auto excess = hn::ZeroIfNegative(hn::Sub(count, usual));
-            std::uint8_t bits[8] = {};
-            hn::StoreMaskBits(
-                tag, hn::Gt(hn::Mul(excess, excess), hn::Mul(usual, hn::Set(tag, least_deviance))), bits);
-            passing |= (std::uint64_t{bits[0]} | std::uint64_t{bits[1]} << 8U) << (at - first);
-        }
-        for (; passing != 0; passing &= passing - 1, ++found) {
-            const std::size_t at = first + std::countr_zero(passing);
-            genes[found] = genes[at];
-            counts[found] = counts[at];
-            expected[found] = expected[at];
-        }
-    }
+    const auto may_pass = [&](std::size_t at) HWY_ATTR {
+        const auto count = hn::Min(hn::LoadU(tag, counts + at), hn::Set(tag, max_count));
+        const auto usual = hn::MulAdd(hn::ZeroIfNegative(hn::LoadU(tag, expected + at)),
+                                      hn::Set(tag, parameters.usual_fold), hn::Set(tag, 1e-4F));
+        hn::StoreU(count, tag, counts + at);
+        hn::StoreU(usual, tag, expected + at);
+        // The deviance is under this bound, which most genes fail.
+        const auto excess = hn::ZeroIfNegative(hn::Sub(count, usual));
+        return hn::Gt(hn::Mul(excess, excess), hn::Mul(usual, hn::Set(tag, least_deviance)));
+    };
+    untwin::HWY_NAMESPACE::for_each_passing(tag, size, may_pass, [&](std::size_t at) {
+        genes[found] = genes[at];
+        counts[found] = counts[at];
+        expected[found++] = expected[at];
+    });
     std::fill(counts + found, counts + padded_columns(found), 1.0F);
     std::fill(expected + found, expected + padded_columns(found), 1.0F);
     for (std::size_t at = 0; at < padded_columns(found); at += lanes) {
