@@ -178,7 +178,7 @@ private:
         call_sample(sample, genes, Shard(group, std::move(values.others)), plan_, progress);
         if (sample.decon && sample.decon->detail) {
             Shard& markers = sample.decon->detail->markers;
-            markers = Shard(Comm(), gather_all(group, markers.cells().unpacked()));
+            markers = Shard(Comm(), gather_all(group, markers.cells()));
         }
     }
 

@@ -5,9 +5,9 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "data/check_cells.hpp"
 #include "data/features.hpp"
 #include "data/frame.hpp"
+#include "data/intake.hpp"
 #include "data/layers.hpp"
 #include "data/names.hpp"
 #include "data/value_kind.hpp"

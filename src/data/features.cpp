@@ -69,7 +69,9 @@ void take_panel_symbols(Capture& capture) {
 }  // namespace
 
 bool is_gene_type(const std::string& type) {
-    return type.empty() || is_named(type, {"Gene Expression", "GEX", "RNA", "mRNA"});
+    // The usual spelling first, which is quicker.
+    return type.empty() || type == "Gene Expression" ||
+           is_named(type, {"Gene Expression", "GEX", "RNA", "mRNA"});
 }
 
 bool are_feature_types(std::span<const std::string> types) {

@@ -4,7 +4,7 @@
 
 #include "base/range.hpp"
 #include "base/text.hpp"
-#include "data/check_cells.hpp"
+#include "data/intake.hpp"
 #include "io/atlas.hpp"
 #include "io/formats/tables/dense_text.hpp"
 

@@ -1,6 +1,7 @@
 #include "methods/scored/k_means.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -14,39 +15,65 @@ constexpr std::size_t fitted_rows = 3000;
 constexpr std::size_t iterations = 10;
 constexpr std::size_t seeding_trials = 3;
 
-Table<float> components_of(const Table<float>& evidence, std::span<const std::uint32_t> rows) {
-    auto points = Table<float>::unset(rows.size(), components);
-    for (std::size_t at = 0; at < rows.size(); ++at)
-        std::copy_n(evidence.row(rows[at]).begin(), components, points.row(at).begin());
-    return points;
-}
-
-/// For each row and centre, the row's squared length less their squared distance.
-Table<float> closeness(const Table<float>& points, const Table<float>& centres) {
-    Table<float> doubled(points.columns(), padded_columns(centres.rows()));
-    std::vector<float> squares(doubled.columns(), std::numeric_limits<float>::infinity());
-    for (std::size_t centre = 0; centre < centres.rows(); ++centre) {
-        squares[centre] = 0;
-        for (std::size_t axis = 0; axis < components; ++axis) {
-            doubled(axis, centre) = 2 * centres(centre, axis);
-            squares[centre] += centres(centre, axis) * centres(centre, axis);
+/// Points of the principal components, laid out so that loops over them vectorise.
+class Points {
+public:
+    Points(const Table<float>& evidence, std::span<const std::uint32_t> rows)
+        : by_point_(Table<float>::unset(rows.size(), components)),
+          tiles_(divide_up(rows.size(), tile_points), Table<float>(components, tile_points)) {
+        for (std::size_t point = 0; point < rows.size(); ++point) {
+            for (std::size_t axis = 0; axis < components; ++axis)
+                tiles_[point / tile_points](axis, point % tile_points) = by_point_(point, axis) =
+                    evidence(rows[point], axis);
         }
     }
-    auto result = Table<float>::unset(points.rows(), doubled.columns());
-    multiply(points.values(), doubled, result.values());
-    for (std::size_t row = 0; row < result.rows(); ++row) {
-        for (std::size_t centre = 0; centre < squares.size(); ++centre)
-            result(row, centre) -= squares[centre];
-    }
-    return result;
-}
 
-std::vector<std::int32_t> nearest_centres(const Table<float>& points, const Table<float>& centres) {
-    const Table<float> close = closeness(points, centres);
-    std::vector<std::int32_t> groups(points.rows());
-    for (std::size_t row = 0; row < groups.size(); ++row) {
-        groups[row] = static_cast<std::int32_t>(index_of_max(close.row(row)));
+    [[nodiscard]] const Table<float>& table() const { return by_point_; }
+    [[nodiscard]] std::size_t size() const { return by_point_.rows(); }
+
+    /// Calls `visit(centre, points, closeness)` for each stretch of points and each centre in turn. A point's
+    /// closeness is its squared length less its squared distance.
+    template <class Visit>
+    void compare(const Table<float>& centres, const Visit& visit) const {
+        std::vector<float> doubled;
+        std::vector<float> squares(centres.rows());
+        for (std::size_t centre = 0; centre < centres.rows(); ++centre) {
+            for (const float value : centres.row(centre)) {
+                doubled.push_back(2 * value);
+                squares[centre] += value * value;
+            }
+        }
+        auto close = Table<float>::unset(centres.rows(), tile_points);
+        for (std::size_t tile = 0; tile < tiles_.size(); ++tile) {
+            multiply(doubled, tiles_[tile], close.values());
+            for (std::size_t centre = 0; centre < centres.rows(); ++centre) {
+                for (const float square = squares[centre]; float& value : close.row(centre)) value -= square;
+                visit(centre, Range{tile * tile_points, std::min(size(), (tile + 1) * tile_points)},
+                      close.row(centre).data());
+            }
+        }
     }
+
+private:
+    static constexpr std::size_t tile_points = 128;
+
+    Table<float> by_point_;
+    std::vector<Table<float>> tiles_;
+};
+
+/// The first wins a tie.
+std::vector<std::int32_t> nearest_centres(const Points& points, const Table<float>& centres) {
+    std::vector<std::int32_t> groups(points.size());
+    std::vector<float> closest(points.size(), -std::numeric_limits<float>::infinity());
+    points.compare(centres, [&](std::size_t centre, Range some, const float* __restrict close) {
+        std::int32_t* __restrict const group = &groups[some.begin];
+        float* __restrict const best = &closest[some.begin];
+        for (std::size_t at = 0; at < some.size(); ++at) {
+            group[at] =
+                std::max(group[at], static_cast<std::int32_t>(centre) & -std::int32_t{close[at] > best[at]});
+            best[at] = std::max(best[at], close[at]);
+        }
+    });
     return groups;
 }
 
@@ -69,43 +96,46 @@ std::uint32_t draw_point(std::span<const float> weights, std::span<const std::ui
 }
 
 /// Greedy k-means++: of a few points drawn by their squared distance from the centres so far, the best.
-Table<float> seed_centres(const Table<float>& points, std::span<const std::uint32_t> names,
-                          std::size_t groups, Rng keys) {
-    std::vector<float> distances(points.rows(), 1);
+Table<float> seed_centres(const Points& points, std::span<const std::uint32_t> names, std::size_t groups,
+                          Rng keys) {
+    const Table<float>& table = points.table();
+    std::vector<float> distances(points.size(), 1);
     std::vector<std::uint32_t> chosen{draw_point(distances, names, keys.next())};
     const std::vector<float> origin(components);
-    std::vector<float> squares(points.rows());
-    for (std::size_t row = 0; row < points.rows(); ++row) {
-        squares[row] = squared_distance(points.row(row), origin);
-        distances[row] = squared_distance(points.row(row), points.row(chosen[0]));
+    std::vector<float> squares(points.size());
+    for (std::size_t row = 0; row < points.size(); ++row) {
+        squares[row] = squared_distance(table.row(row), origin);
+        distances[row] = squared_distance(table.row(row), table.row(chosen[0]));
     }
+    auto with = Table<float>::unset(seeding_trials, points.size());
     while (chosen.size() < groups) {
         std::vector<std::uint32_t> trials(seeding_trials);
         for (std::uint32_t& row : trials) row = draw_point(distances, names, keys.next());
-        const Table<float> close = closeness(points, select_rows(points, trials));
-        const auto with = [&](std::size_t row, std::size_t trial) {
-            return std::min(distances[row], std::max(0.0F, squares[row] - close(row, trial)));
-        };
-        std::vector<double> costs(trials.size());
-        for (std::size_t row = 0; row < points.rows(); ++row) {
-            for (std::size_t trial = 0; trial < trials.size(); ++trial) costs[trial] += with(row, trial);
+        points.compare(select_rows(table, trials), [&](std::size_t trial, Range some, const float* close) {
+            for (std::size_t row = some.begin; row < some.end; ++row)
+                with(trial, row) =
+                    std::min(distances[row], std::max(0.0F, squares[row] - close[row - some.begin]));
+        });
+        std::array<double, seeding_trials> costs{};
+        for (std::size_t row = 0; row < points.size(); ++row) {
+            for (std::size_t trial = 0; trial < costs.size(); ++trial) costs[trial] += with(trial, row);
         }
         const std::size_t best = std::ranges::min_element(costs) - costs.begin();
-        for (std::size_t row = 0; row < points.rows(); ++row) distances[row] = with(row, best);
+        std::ranges::copy(with.row(best), distances.begin());
         chosen.push_back(trials[best]);
     }
-    return select_rows(points, chosen);
+    return select_rows(table, chosen);
 }
 
 /// The mean of each group's rows, or zeros.
-Table<float> group_centres(const Table<float>& evidence, std::span<const std::int32_t> group_of,
+Table<float> group_centres(const Table<float>& points, std::span<const std::int32_t> group_of,
                            std::size_t groups) {
-    Table<float> centres(groups, evidence.columns());
+    Table<float> centres(groups, components);
     std::vector<float> sizes(groups);
-    for (std::size_t row = 0; row < evidence.rows(); ++row) {
+    for (std::size_t row = 0; row < points.rows(); ++row) {
         ++sizes[group_of[row]];
-        const auto centre = centres.row(group_of[row]);
-        std::ranges::transform(centre, evidence.row(row), centre.begin(), std::plus());
+        float* __restrict const centre = &centres(group_of[row], 0);
+        for (std::size_t axis = 0; axis < components; ++axis) centre[axis] += points(row, axis);
     }
     for (std::size_t group = 0; group < groups; ++group) {
         for (float& value : centres.row(group)) value /= std::max(sizes[group], 1.0F);
@@ -119,15 +149,15 @@ std::vector<std::int32_t> k_means(const Table<float>& evidence, std::span<const 
                                   std::size_t groups, std::uint64_t start) {
     if (rows.empty()) return {};
     const auto fitted = evenly_spaced(rows, fitted_rows);
-    const Table<float> points = components_of(evidence, fitted);
+    const Points points(evidence, fitted);
     Table<float> centres = seed_centres(points, fitted, groups, Rng(start, "k-means"));
     std::vector<std::int32_t> group_of;
     for (std::size_t iteration = 0; iteration < iterations; ++iteration) {
         const auto before = std::exchange(group_of, nearest_centres(points, centres));
         if (before == group_of) break;
-        centres = group_centres(points, group_of, groups);
+        centres = group_centres(points.table(), group_of, groups);
     }
-    return nearest_centres(components_of(evidence, rows), centres);
+    return nearest_centres(Points(evidence, rows), centres);
 }
 
 }  // namespace untwin::scoring

@@ -30,18 +30,7 @@ void add_listed_terms(std::span<const GeneCount> entries, std::span<const FourTe
         for (std::size_t at = 0; at < 4; at += hn::Lanes(tag))
             hn::StoreU(hn::Add(hn::LoadU(tag, sums + at), hn::LoadU(tag, terms + at)), tag, sums + at);
     };
-    // The processor is too busy fetching sums to fetch the entries ahead by itself.
-    constexpr std::size_t line = 64 / sizeof(GeneCount);
-    constexpr std::size_t ahead = 16 * line;
-    for (std::size_t at = 0; at < std::min(ahead, entries.size()); at += line)
-        __builtin_prefetch(&entries[at]);
-    std::size_t first = 0;
-    for (; first + ahead < entries.size(); first += line) {
-        __builtin_prefetch(&entries[first + ahead]);
-#pragma GCC unroll 16
-        for (std::size_t at = 0; at < line; ++at) add(entries[first + at]);
-    }
-    for (const GeneCount entry : entries.subspan(first)) add(entry);
+    for_each_entry(entries, add);
 }
 
 }  // namespace

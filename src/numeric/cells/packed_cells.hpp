@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "base/parallel.hpp"
@@ -12,6 +13,22 @@ struct GeneCount {
     std::uint16_t gene;
     std::uint16_t count;
 };
+
+/// Calls `visit` for each entry. A processor that is busy fetching each gene's data does not fetch the
+/// entries ahead by itself.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_entry(std::span<const GeneCount> entries, const Visit& visit) {
+    constexpr std::size_t line = 64 / sizeof(GeneCount);
+    constexpr std::size_t ahead = 16 * line;
+    for (std::size_t at = 0; at < ahead && at < entries.size(); at += line) __builtin_prefetch(&entries[at]);
+    std::size_t first = 0;
+    for (; first + line <= entries.size(); first += line) {
+        __builtin_prefetch(&entries[std::min(first + ahead, entries.size() - 1)]);
+#pragma GCC unroll 16
+        for (std::size_t at = 0; at < line; ++at) visit(entries[first + at]);
+    }
+    for (const GeneCount entry : entries.subspan(first)) visit(entry);
+}
 
 /// One thread's room for a cell.
 struct CellScratch {
@@ -58,11 +75,9 @@ public:
     /// Calls `visit(gene, value)` for each of the cell's entries; the value is an integer or a float.
     template <class Visit>
     void for_each(std::size_t cell, const Visit& visit) const {
-        if (is_packed(cell)) {
-#pragma GCC unroll 4
-            for (const GeneCount entry : packed(cell)) visit(GeneId{entry.gene}, entry.count);
-            return;
-        }
+        if (is_packed(cell))
+            return for_each_entry(packed(cell),
+                                  [&](GeneCount entry) { visit(GeneId{entry.gene}, entry.count); });
         const CellView entries = plain(cell);
         for (std::size_t at = 0; at < entries.size(); ++at) visit(entries.genes[at], entries.values[at]);
     }

@@ -62,6 +62,10 @@ SparseCells gather_all(const Comm& comm, SparseCells mine) {
     return mine;
 }
 
+PackedCells gather_all(const Comm& comm, const PackedCells& mine) {
+    return comm.size() == 1 ? mine : gather_all(comm, mine.unpacked());
+}
+
 SparseCells exchange(const Comm& comm, SparseCells cells, std::span<const std::size_t> counts) {
     std::vector<std::size_t> entries;
     std::size_t first = 0;

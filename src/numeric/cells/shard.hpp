@@ -49,6 +49,7 @@ private:
 
 /// All ranks' cells, in rank order, on every rank. For samples of bounded size.
 [[nodiscard]] SparseCells gather_all(const Comm& comm, SparseCells mine);
+[[nodiscard]] PackedCells gather_all(const Comm& comm, const PackedCells& mine);
 
 /// Sends the next `counts[r]` of `cells` to each rank r, and returns those received, in rank order.
 [[nodiscard]] SparseCells exchange(const Comm& comm, SparseCells cells, std::span<const std::size_t> counts);

@@ -8,6 +8,7 @@
 #include "numeric/cells/shard.hpp"
 #include "numeric/graph/neighbours.hpp"
 #include "numeric/graph/umap_forces.hpp"
+#include "numeric/linalg/kernels.hpp"
 
 // UMAP's stochastic descent, arranged in rounds that vectorise. In a round every point is pulled towards one
 // neighbour and pushed from a few strangers, all as they stood when the round began. The points are shuffled
@@ -26,26 +27,42 @@ struct Edge {
 };
 using Edges = std::vector<Edge>;
 
-/// Turns distances, held as the weights, into memberships: 1 for the nearest, and log2(k) in all.
-void weigh(std::span<Edge> edges) {
-    const float nearest = std::ranges::min(edges, {}, &Edge::weight).weight;
-    float spread = 0;
-    for (Edge& edge : edges) spread += edge.weight -= nearest;
-    const float target = std::log2(static_cast<float>(edges.size() + 1));
-    // Newton's method approaches the rate of decay from below. Ties at the nearest can leave it unbounded.
-    const float steepest = spread > 0 ? 1000 * static_cast<float>(edges.size()) / spread : 0;
-    float rate = 0;
-    for (int step = 0; step < 6 && rate < steepest; ++step) {
-        float sum = 0;
-        float slope = 0;
-        for (const Edge& edge : edges) {
-            const float membership = std::exp(-rate * edge.weight);
-            sum += membership;
-            slope += membership * edge.weight;
-        }
-        rate = slope > 0 ? std::min(rate + std::log(sum / target) * sum / slope, steepest) : steepest;
+/// Turns each point's distances, held as the weights, into memberships: 1 for the nearest, and log2(k) in
+/// all. The points take each step together, so that their exponentials vectorise.
+void weigh(std::span<const std::span<Edge>> points) {
+    std::vector<float> steepest;
+    std::vector<float> memberships;
+    for (const auto edges : points) {
+        const float nearest = std::ranges::min(edges, {}, &Edge::weight).weight;
+        float spread = 0;
+        for (Edge& edge : edges) spread += edge.weight -= nearest;
+        // Ties at the nearest can leave the rate of decay unbounded.
+        steepest.push_back(spread > 0 ? 1000 * static_cast<float>(edges.size()) / spread : 0);
+        memberships.insert(memberships.end(), edges.size(), 1);
     }
-    for (Edge& edge : edges) edge.weight = std::exp(-rate * edge.weight);
+    // Newton's method approaches the rate from below.
+    std::vector<float> rates(points.size());
+    for (int step = 0; step < 6; ++step) {
+        float* next = memberships.data();
+        for (std::size_t point = 0; point < points.size(); ++point) {
+            const auto edges = points[point];
+            float sum = 0;
+            float slope = 0;
+            for (std::size_t at = 0; at < edges.size(); ++at) {
+                sum += next[at];
+                slope += next[at] * edges[at].weight;
+            }
+            const float target = std::log2(static_cast<float>(edges.size() + 1));
+            const float rise = slope > 0 ? std::log(sum / target) * sum / slope : steepest[point];
+            rates[point] = std::min(rates[point] + rise, steepest[point]);
+            for (const Edge& edge : edges) *next++ = -rates[point] * edge.weight;
+        }
+        exponentiate(memberships);
+    }
+    const float* next = memberships.data();
+    for (const auto edges : points) {
+        for (Edge& edge : edges) edge.weight = *next++;
+    }
 }
 
 /// The memberships of the points `mine` among the first `landmarks` points. A landmark has one fewer, and its
@@ -56,6 +73,7 @@ Table<Edge> memberships(const Table<float>& points, Range mine, std::size_t dime
                              .nearest(select_rows(points, indices_of(mine)), std::min(neighbours, landmarks));
     Table<Edge> rows(mine.size(), nearest.columns());
     parallel_ranges(mine.size(), 256, [&](Range range) {
+        std::vector<std::span<Edge>> lists;
         for (std::size_t at = range.begin; at < range.end; ++at) {
             const auto point = static_cast<std::uint32_t>(mine.begin + at);
             const auto edges = rows.row(at);
@@ -70,8 +88,9 @@ Table<Edge> memberships(const Table<float>& points, Range mine, std::size_t dime
                 }
                 edges[used++] = {other, std::sqrt(squares)};
             }
-            weigh(edges.first(used));
+            lists.push_back(edges.first(used));
         }
+        weigh(lists);
     });
     return rows;
 }

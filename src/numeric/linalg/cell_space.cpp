@@ -121,9 +121,8 @@ CellSpace::CellSpace(const Expression& expression, std::span<const CellId> cells
                      const PrincipalAxesOptions& options)
     : genes(std::move(chosen)) {
     const Shard& shard = expression.shard;
-    axes =
-        principal_axes(gather_all(shard.comm(), expression.of(shard.local_indices(cells), genes).unpacked()),
-                       options, shard.comm());
+    axes = principal_axes(gather_all(shard.comm(), expression.of(shard.local_indices(cells), genes)), options,
+                          shard.comm());
 }
 
 Table<float> CellSpace::locate(const Expression& expression, std::span<const CellId> cells) const {

@@ -136,6 +136,18 @@ HWY_INLINE void multiply_any(Strided left, std::size_t rows, const Table<float>&
     if (row < rows) multiply_rows<1>(left, row, right, out);
 }
 
+template <class Function>
+HWY_INLINE void transform(std::span<const float> values, float* out, const Function& function) {
+    const Tag<float> tag;
+    std::size_t at = 0;
+    for (; at + lanes<float> <= values.size(); at += lanes<float>)
+        hn::StoreU(function(hn::LoadU(tag, values.data() + at)), tag, out + at);
+    std::array<float, lanes<float>> tail{};
+    std::copy(values.data() + at, values.data() + values.size(), tail.begin());
+    hn::StoreU(function(hn::LoadU(tag, tail.data())), tag, tail.data());
+    std::copy_n(tail.begin(), values.size() - at, out + at);
+}
+
 }  // namespace
 
 void project_floats(CellView cell, const Table<float>& table, float* out) {
@@ -165,15 +177,12 @@ void multiply_columns(const Table<float>& left, const Table<float>& right, std::
 
 void log1p_floats(std::span<const float> values, float scale, float* out) {
     const Tag<float> tag;
-    const auto apply = [&](const float* from, float* to) HWY_ATTR {
-        hn::StoreU(hn::Log1p(tag, hn::Mul(hn::LoadU(tag, from), hn::Set(tag, scale))), tag, to);
-    };
-    std::size_t at = 0;
-    for (; at + lanes<float> <= values.size(); at += lanes<float>) apply(values.data() + at, out + at);
-    std::array<float, lanes<float>> tail{};
-    std::copy(values.data() + at, values.data() + values.size(), tail.begin());
-    apply(tail.data(), tail.data());
-    std::copy_n(tail.begin(), values.size() - at, out + at);
+    transform(values, out,
+              [&](auto value) HWY_ATTR { return hn::Log1p(tag, hn::Mul(value, hn::Set(tag, scale))); });
+}
+
+void exp_floats(std::span<float> values) {
+    transform(values, values.data(), [](auto value) HWY_ATTR { return hn::Exp(Tag<float>(), value); });
 }
 
 std::size_t first_largest(std::span<const float> values) {
@@ -244,6 +253,7 @@ HWY_EXPORT(scatter_floats);
 HWY_EXPORT(multiply_floats);
 HWY_EXPORT(multiply_columns);
 HWY_EXPORT(log1p_floats);
+HWY_EXPORT(exp_floats);
 HWY_EXPORT(first_largest);
 HWY_EXPORT(list_reaching);
 
@@ -269,6 +279,10 @@ void multiply(std::span<const float> left, const Table<float>& right, std::span<
 
 void scaled_log1p(std::span<const float> values, float scale, std::span<float> out) {
     HWY_DYNAMIC_DISPATCH(log1p_floats)(values, scale, out.data());
+}
+
+void exponentiate(std::span<float> values) {
+    HWY_DYNAMIC_DISPATCH(exp_floats)(values);
 }
 
 std::span<const std::uint32_t> indices_reaching(std::span<const float> values, float least,

@@ -34,6 +34,9 @@ void multiply_transposed(const Table<float>& left, const Table<float>& right, st
 /// out = log(1 + scale x values). `out` may be `values`.
 void scaled_log1p(std::span<const float> values, float scale, std::span<float> out);
 
+/// Replaces each value by its exponential.
+void exponentiate(std::span<float> values);
+
 /// The index of the first largest of `values`, whose number is a multiple of column_multiple.
 [[nodiscard]] std::size_t index_of_max(std::span<const float> values);
 

@@ -81,12 +81,12 @@ Table<float> sum_over_parts(std::size_t cells, std::size_t rows, std::size_t col
 }
 
 /// Collective.
-Table<float> product(const SparseCells& cells, const Table<float>& right, const Comm& comm) {
+Table<float> product(const PackedCells& cells, const Table<float>& right, const Comm& comm) {
     const Range mine = comm.share(cells.size());
     auto result = Table<float>::unset(mine.size(), right.columns());
     parallel_ranges(mine.size(), 128, [&](Range range) {
         for (std::size_t at = range.begin; at < range.end; ++at)
-            project(cells[mine.begin + at], right, result.row(at));
+            project(cells.plain(mine.begin + at), right, result.row(at));
     });
     return gather_all(comm, std::move(result));
 }
@@ -129,14 +129,15 @@ void PrincipalAxes::locate(CellView cell, std::span<float> out) const {
     for (std::size_t axis = 0; axis < centre.size(); ++axis) out[axis] -= centre[axis];
 }
 
-PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
+PrincipalAxes principal_axes(const PackedCells& cells, const PrincipalAxesOptions& options,
                              const Comm& comm) {
-    const std::size_t genes = cells.gene_count;
+    const std::size_t genes = cells.gene_count();
     const auto cell_count = static_cast<double>(cells.size());
     const Table<float> totals =
         sum_over_parts(cells.size(), genes, 1, comm, [&](Range part, Table<float>& sums) {
-            for (std::size_t at = cells.offsets[part.begin]; at < cells.offsets[part.end]; ++at)
-                sums.values()[cells.genes[at]] += cells.values[at];
+            for (std::size_t cell = part.begin; cell < part.end; ++cell)
+                cells.for_each(
+                    cell, [sum = sums.values().data()](GeneId gene, float value) { sum[gene] += value; });
         });
     std::vector<float> means;
     for (const float total : totals.values()) means.push_back(static_cast<float>(total / cell_count));
@@ -151,9 +152,9 @@ PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOption
             sum_over_parts(cells.size(), genes, basis.columns(), comm, [&](Range part, Table<float>& sums) {
                 std::vector<float> place(centre.size());
                 for (std::size_t cell = part.begin; cell < part.end; ++cell) {
-                    project(cells[cell], basis, place);
+                    project(cells.plain(cell), basis, place);
                     std::ranges::transform(place, centre, place.begin(), std::minus());
-                    scatter(cells[cell], place, sums);
+                    scatter(cells.plain(cell), place, sums);
                 }
             }));
     }

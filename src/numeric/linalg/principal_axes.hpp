@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/ranks/comm.hpp"
-#include "numeric/cells/sparse_cells.hpp"
+#include "numeric/cells/packed_cells.hpp"
 #include "numeric/cells/table.hpp"
 
 namespace untwin {
@@ -34,7 +34,7 @@ struct PrincipalAxes {
 
 /// The leading principal axes of cells that all ranks hold, by randomised subspace iteration. The matrix is
 /// never centred or made dense. Collective.
-[[nodiscard]] PrincipalAxes principal_axes(const SparseCells& cells, const PrincipalAxesOptions& options,
+[[nodiscard]] PrincipalAxes principal_axes(const PackedCells& cells, const PrincipalAxesOptions& options,
                                            const Comm& comm = {});
 
 }  // namespace untwin

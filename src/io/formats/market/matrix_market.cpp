@@ -140,23 +140,24 @@ inline bool take_last_value(const char*& at, float& value) {
 /// Parses blocks of entries. Holds one thread's scratch space.
 class EntryParser {
 public:
-    EntryParser(const MarketHeader& header, Range cells, LargeValues large)
-        : header_(&header), cells_(cells), large_(large) {}
+    EntryParser(const MarketHeader& header, Range wanted, LargeValues large)
+        : header_(&header), wanted_(wanted), large_(large) {}
 
-    /// A run for each stretch of entries of one wanted cell. Adds the number of all entries to `seen`.
-    template <bool rows_are_cells>
+    /// A run for each stretch of entries of one wanted row, or else column. Adds the number of all entries to
+    /// `seen`.
+    template <bool by_row>
     Piece parse(const TextBlock& block, std::atomic<std::uint64_t>& seen) {
-        genes_.resize(block.text.size() / shortest_entry + 1);
-        values_.resize(genes_.size());
-        GeneId* genes = genes_.data();
+        minors_.resize(block.text.size() / shortest_entry + 1);
+        values_.resize(minors_.size());
+        GeneId* minors = minors_.data();
         float* values = values_.data();
         const std::uint64_t rows = header_->rows;
         const std::uint64_t columns = header_->columns;
         Piece piece{block.turn, {}, {0, {}, {}, {}}};
         std::size_t count = 0;
         std::size_t dropped = 0;
-        IndexField<rows_are_cells> row_field;
-        IndexField<!rows_are_cells> column_field;
+        IndexField<by_row> row_field;
+        IndexField<!by_row> column_field;
         std::uint64_t current = ~std::uint64_t{0};
         for (const char *at = block.text.data(), *end = at + block.text.size(); at < end;) {
             const char* line = at;
@@ -171,22 +172,22 @@ public:
             }
             if (entry.row - 1 >= rows || entry.column - 1 >= columns)
                 throw_out_of_range(entry.row, entry.column, block.position_of(line));
-            const std::uint64_t cell = (rows_are_cells ? entry.row : entry.column) - 1;
-            if (cell != current) {
-                if (!cells_.contains(cell)) {
+            const std::uint64_t major = (by_row ? entry.row : entry.column) - 1;
+            if (major != current) {
+                if (!wanted_.contains(major)) {
                     ++dropped;
                     continue;
                 }
-                current = cell;
-                piece.majors.push_back(static_cast<CellId>(cell - cells_.begin));
+                current = major;
+                piece.majors.push_back(static_cast<CellId>(major - wanted_.begin));
                 piece.runs.offsets.push_back(count);
             }
-            genes[count] = static_cast<GeneId>((rows_are_cells ? entry.column : entry.row) - 1);
+            minors[count] = static_cast<GeneId>((by_row ? entry.column : entry.row) - 1);
             values[count++] = entry.value;
         }
         seen += count + dropped;
         piece.runs.offsets.push_back(count);
-        piece.runs = copy_runs(std::move(piece.runs.offsets), genes, values);
+        piece.runs = copy_runs(std::move(piece.runs.offsets), minors, values);
         return piece;
     }
 
@@ -217,9 +218,9 @@ private:
     }
 
     const MarketHeader* header_;
-    Range cells_;
+    Range wanted_;
     LargeValues large_;
-    Buffer<GeneId> genes_;
+    Buffer<GeneId> minors_;
     Buffer<float> values_;
 };
 
@@ -260,14 +261,27 @@ bool begins_by_cell(const MarketHeader& header, Major major) {
 }
 
 SparseCells read_market_entries(const MarketHeader& header, Major major, Range cells, LargeValues large) {
+    const std::size_t genes = major == Major::cells ? header.columns : header.rows;
+    // With rows and columns changed about, the test is for runs of one gene.
+    const bool by_gene = begins_by_cell(header, major == Major::cells ? Major::genes : Major::cells);
+    const bool by_row = by_gene != (major == Major::cells);
     // The header is believed only as far as real matrices compress.
-    AscendingPieces pieces(std::min<std::uint64_t>(header.entries, std::filesystem::file_size(header.path)));
+    AscendingPieces of_cells(
+        by_gene ? 0 : std::min<std::uint64_t>(header.entries, std::filesystem::file_size(header.path)));
+    Pieces of_genes;
     std::atomic<std::uint64_t> seen = 0;
-    PerThread<EntryParser> parsers([&] { return EntryParser(header, cells, large); });
+    PerThread<EntryParser> parsers([&] {
+        return EntryParser(header, by_gene ? Range{0, genes} : cells, large);
+    });
     for_each_block(header.path, header.body, 0, 1, [&](const TextBlock& block) {
         EntryParser& parser = parsers.local();
-        pieces.add(major == Major::cells ? parser.parse<true>(block, seen)
-                                         : parser.parse<false>(block, seen));
+        Piece piece = by_row ? parser.parse<true>(block, seen) : parser.parse<false>(block, seen);
+        if (by_gene) {
+            keep_entries(piece.runs, cells);
+            of_genes.add(std::move(piece));
+        } else {
+            of_cells.add(std::move(piece));
+        }
         if (seen <= header.entries) return;
         throw InputError(header.path, "",
                          fmt::format("has more entries than the {} that its header gives; export it again",
@@ -280,7 +294,8 @@ SparseCells read_market_entries(const MarketHeader& header, Major major, Range c
                 "has {} entries of the {} that its header gives; it is truncated, so copy or export it again",
                 seen.load(), header.entries));
     }
-    return pieces.assemble(cells.size(), major == Major::cells ? header.columns : header.rows);
+    return by_gene ? of_genes.assemble(Major::genes, cells.size(), genes)
+                   : of_cells.assemble(cells.size(), genes);
 }
 
 }  // namespace untwin::io

@@ -60,7 +60,7 @@ std::vector<std::int32_t> find_types(const SparseCells& cells, const Comm& comm)
         for (std::size_t at = scaled.offsets[cell]; at < scaled.offsets[cell + 1]; ++at)
             scaled.values[at] = static_cast<float>(1 / std::sqrt(length * open[common[scaled.genes[at]]]));
     });
-    const PrincipalAxes axes = principal_axes(scaled, {.components = types - 4}, comm);
+    const PrincipalAxes axes = principal_axes(PackedCells::view_of(scaled), {.components = types - 4}, comm);
     Table<float> places(scaled.size(), evidence_columns);
     parallel_for(scaled.size(), [&](std::size_t cell) {
         const auto place = places.row(cell).first(axes.axes.columns());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "methods/scored/model/evidence.hpp"
 #include "methods/scored/weighted_sampler.hpp"
@@ -111,18 +112,29 @@ void propagate_back(Table<float>& hidden, const float* network, float* outputs, 
         const auto error = row < rows / 2 ? chance : hn::Sub(chance, one);
         hn::StoreU(hn::Div(error, hn::Set(tag, static_cast<float>(rows))), tag, outputs + row);
     }
-    gradient[bias_at] = 0;
-    for (std::size_t row = 0; row < rows; ++row) gradient[bias_at] += outputs[row];
-    for (std::size_t unit = 0; unit < hidden_units; unit += lanes) {
-        const auto weight = hn::LoadU(tag, network + output_at + unit);
-        auto sum = hn::Zero(tag);
-        for (std::size_t row = 0; row < rows; ++row) {
-            const auto value = hn::Load(tag, &hidden(row, unit));
-            const auto error = hn::IfThenElseZero(hn::Gt(value, hn::Zero(tag)), hn::Set(tag, outputs[row]));
-            sum = hn::MulAdd(error, value, sum);
-            hn::Store(hn::Mul(error, weight), tag, &hidden(row, unit));
+    gradient[bias_at] = std::accumulate(outputs, outputs + rows, 0.0F);
+    // Four vectors at a time, so that one addition need not wait for the last.
+    constexpr std::size_t vectors = 4;
+    for (std::size_t unit = 0; unit < hidden_units; unit += vectors * lanes) {
+        hn::Vec<Floats> weights[vectors];
+        hn::Vec<Floats> sums[vectors];
+        for (std::size_t at = 0; at < vectors; ++at) {
+            weights[at] = hn::LoadU(tag, network + output_at + unit + at * lanes);
+            sums[at] = hn::Zero(tag);
         }
-        hn::StoreU(sum, tag, gradient + output_at + unit);
+        float* values = &hidden(0, unit);
+        for (std::size_t row = 0; row < rows; ++row) {
+            const auto of_row = hn::Set(tag, outputs[row]);
+            for (std::size_t at = 0; at < vectors; ++at) {
+                float* const place = values + row * hidden_units + at * lanes;
+                const auto value = hn::Load(tag, place);
+                const auto error = hn::IfThenElseZero(hn::Gt(value, hn::Zero(tag)), of_row);
+                sums[at] = hn::MulAdd(error, value, sums[at]);
+                hn::Store(hn::Mul(error, weights[at]), tag, place);
+            }
+        }
+        for (std::size_t at = 0; at < vectors; ++at)
+            hn::StoreU(sums[at], tag, gradient + output_at + unit + at * lanes);
     }
 }
 
@@ -272,7 +284,6 @@ void train_network(const Examples& singlets, const Examples& doublets, Rng rng, 
 std::vector<float> log_ratios(std::span<const float> network, const Table<float>& inputs) {
     Table<float> weights(evidence_columns, hidden_units);
     copy_hidden_weights(network, weights);
-
     Table<float> hidden(batch_rows, hidden_units);
     std::vector<float> outputs(round_up(inputs.rows(), batch_rows));
     for (std::size_t first = 0; first < inputs.rows(); first += batch_rows) {

@@ -7,7 +7,6 @@
 #include "base/order.hpp"
 #include "base/parallel.hpp"
 #include "methods/scored/k_means.hpp"
-
 #include "numeric/cells/group_sums.hpp"
 #include "numeric/cells/labels.hpp"
 #include "numeric/graph/neighbours.hpp"
@@ -161,7 +160,8 @@ std::vector<Surplus> gather_surpluses(const Comm& comm, std::size_t count,
     std::vector<float> totals;
     std::vector<float> deviances;
     std::vector<std::uint32_t> lengths;
-    std::vector<SurplusGene> genes;
+    Buffer<SurplusGene> genes;
+    genes.reserve(count * parameters.listed_genes);
     for (const Surplus& one : all) {
         totals.push_back(one.total);
         deviances.push_back(one.deviance);
@@ -172,10 +172,13 @@ std::vector<Surplus> gather_surpluses(const Comm& comm, std::size_t count,
     deviances = comm.gather_all(deviances);
     lengths = comm.gather_all(lengths);
     genes = comm.gather_all(genes);
+    const Range mine = comm.place_of(count);
+    all.insert(all.begin(), mine.begin, {});
     all.resize(totals.size());
     const SurplusGene* next = genes.data();
-    for (std::size_t at = 0; at < all.size(); next += lengths[at++])
-        all[at] = {totals[at], deviances[at], {next, next + lengths[at]}};
+    for (std::size_t at = 0; at < all.size(); next += lengths[at++]) {
+        if (!mine.contains(at)) all[at] = {totals[at], deviances[at], {next, next + lengths[at]}};
+    }
     return all;
 }
 
