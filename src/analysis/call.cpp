@@ -6,7 +6,6 @@
 
 #include "analysis/input_checks.hpp"
 #include "base/text.hpp"
-
 #include "data/value_kind.hpp"
 
 namespace untwin {

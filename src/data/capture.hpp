@@ -78,8 +78,10 @@ struct Provenance {
     std::string matrix;
     /// A dense table of text, as ICGS and R write.
     bool is_text = false;
-    /// The file's values do not lie cell by cell, and so are held twice while they are rearranged.
+    /// The file's values do not lie cell by cell, and so are all read before they are rearranged.
     bool by_gene = false;
+    /// They may not lie gene by gene either, which takes more memory.
+    bool in_any_order = false;
     /// Of the barcodes and values read; the same on any number of ranks.
     std::string checksum;
     /// Choices made in reading that the user should hear of.

@@ -118,9 +118,8 @@ double stage_bytes(const Workload& work, const Part& part, double share) {
 
 double reading_bytes(const Workload& work) {
     const Capture& capture = work.capture;
-    // A list of entries that is not in the order of the cells has a run for each entry.
-    const bool has_runs = capture.format == "mtx" || capture.format == "long-text";
-    if (capture.by_gene) return (has_runs ? 23 : value_bytes) * work.values;
+    // Entries in no order have a run each.
+    if (capture.by_gene) return (capture.in_any_order ? 23 : value_bytes) * work.values;
     // Other inputs are read at once, and then packed a batch at a time.
     const bool is_split = !io::reads_in_parts(capture) && !capture.others.names.empty();
     return value_bytes * (is_split ? work.values : std::min(work.values, 4e6));

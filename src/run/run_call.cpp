@@ -50,11 +50,11 @@ void keep_captures_in(const std::filesystem::path& folder, Workplace& workplace)
     };
 }
 
-/// Collective over `makers`, which include the root. A file that cannot be written must not leave them
-/// waiting, so the root's first such error is returned.
-std::exception_ptr write_tables(const CallResult& result, const ResultFolder& folder, const Comm& makers) {
-    std::exception_ptr failure;
-    for (const ResultTable& table : tables_of(&result)) {
+/// Collective: `makers` include the root. A file that cannot be written must not leave them waiting, so the
+/// root's first such error is kept in `failure`.
+void write_tables(const CallResult& result, std::span<const ResultTable> tables, const ResultFolder& folder,
+                  const Comm& makers, std::exception_ptr& failure) {
+    for (const ResultTable& table : tables) {
         bool to_make = table.by_barcode;
         const auto print = [&](std::FILE* file) {
             const auto make = [&](Range rows) { return table.make(result, rows); };
@@ -71,7 +71,33 @@ std::exception_ptr write_tables(const CallResult& result, const ResultFolder& fo
         }
         if (to_make) print(nullptr);
     }
-    return failure;
+}
+
+/// Writes the tables and the page. Collective.
+void write_results(const CallResult& result, const ResultFolder& folder, bool in_cohort, const Comm& comm,
+                   Progress& progress) {
+    const bool has_page = !result.clusters_only && !result.options.no_report;
+    progress.start(has_page ? "report" : "writing");
+    // The last rank makes the page while the others make the first table; a lone one takes another thread.
+    const bool makes_page = has_page && comm.is_last();
+    const bool makes_page_first = makes_page && !comm.is_root();
+    const Comm first_makers = comm.split(makes_page_first ? 1 : 0);
+    const auto tables = tables_of(&result);
+    std::string page;
+    std::exception_ptr failure;
+    side_by_side(2, [&](std::size_t part) {
+        if (makes_page && part == (makes_page_first ? 0 : 1)) page = report_page(result, in_cohort);
+        if (part == 1) return;
+        if (!makes_page_first)
+            write_tables(result, std::span(tables).first(1), folder, first_makers, failure);
+        write_tables(result, std::span(tables).subspan(1), folder, comm, failure);
+    });
+    progress.start("writing");
+    page = comm.gather_to_root(page);
+    comm.on_root([&] {
+        if (failure) std::rethrow_exception(failure);
+        if (has_page) write_text(folder.staged("report.html"), page);
+    });
 }
 
 /// Collective.
@@ -79,13 +105,16 @@ void sign_and_commit(CallResult& result, ResultFolder& folder, const Comm& comm,
     progress.finish();
     result.run = record_run(result, progress, comm);
     comm.on_root([&] {
+        auto& files = result.run.files = folder.staged_names();
+        if (!result.clusters_only)
+            files.insert(files.end(), {std::string(methods_name), std::string(multiqc_name)});
+        std::ranges::sort(files);
+        const std::array summary{summary_json(result)};
         if (!result.clusters_only) {
-            const std::array summary{summary_json(result)};
             write_text(folder.staged(methods_name), methods_text(summary));
             write_text(folder.staged(multiqc_name), multiqc_json(summary));
         }
-        result.run.files = folder.staged_names();
-        write_text(folder.staged(summary_name), summary_json(result));
+        write_text(folder.staged(summary_name), summary[0]);
     });
     folder.commit();
 }
@@ -138,23 +167,7 @@ CallResult run_call(const CallJob& job, const Comm& comm, Progress& progress) {
     if (job.in_cohort) keep_captures_in(kept_captures_folder(job.output), workplace);
     CallResult result = call_doublets(capture, options, comm, progress, std::move(division), workplace);
 
-    // The last rank makes the page, on another thread or while the root makes the short tables.
-    const bool makes_page = !options.no_report && comm.is_last();
-    progress.start(options.no_report ? "writing" : "report");
-    std::string page;
-    std::exception_ptr failure;
-    side_by_side(2, [&](std::size_t part) {
-        if (part == 0) failure = write_tables(result, folder, comm);
-        if (part == 1 && makes_page) page = report_page(result, job.in_cohort);
-    });
-    progress.start("writing");
-    comm.on_root([&] {
-        if (failure) std::rethrow_exception(failure);
-    });
-    if (!options.no_report) {
-        page = comm.gather_to_root(page);
-        comm.on_root([&] { write_text(folder.staged("report.html"), page); });
-    }
+    write_results(result, folder, job.in_cohort, comm, progress);
     write_exports(*capture, result, options, folder, comm);
     sign_and_commit(result, folder, comm, progress);
     return result;
@@ -173,9 +186,7 @@ CallResult run_clusters(const CallJob& job, const Comm& comm, Progress& progress
     Capture capture = read_capture(job.input, options.reading(), comm);
     options = comm.all_or_none([&] { return ClusterOptions(job.settings, file_opener(capture)); });
     CallResult result = find_doublet_clusters(std::move(capture), options, comm, progress);
-    comm.on_root([&] {
-        if (const auto failure = write_tables(result, folder, Comm())) std::rethrow_exception(failure);
-    });
+    write_results(result, folder, false, comm, progress);
     sign_and_commit(result, folder, comm, progress);
     return result;
 }

@@ -3,6 +3,7 @@
 
 #include "base/distributions.hpp"
 #include "base/order.hpp"
+#include "methods/decon/cell_pairs.hpp"
 #include "methods/decon/consensus.hpp"
 #include "methods/decon/merge.hpp"
 #include "methods/decon/remove.hpp"
@@ -101,6 +102,25 @@ TEST(Deconvolution, OfAMixEqualsThatOfTheCellBuiltFromIt) {
                                        SimplexSolver::Start::afresh, mixed);
         const auto built = model.profiles(summaries);
         for (std::size_t at = 0; at < mixed.size(); ++at) EXPECT_NEAR(mixed[at], built(2, at), 1);
+    }
+}
+
+TEST(CellPairs, HaveThePlainProductsOfTheirCellsInAnyBlock) {
+    Rng rng(1, "test");
+    // The widest cells take several blocks.
+    for (const std::size_t genes : {1, 70, 9000}) {
+        const auto values = test::random_counts(rng, 50, genes, 0.2);
+        std::vector lists(2, std::vector<CellPair>(150));
+        for (auto& list : lists) {
+            for (CellPair& pair : list)
+                pair = {static_cast<CellId>(rng.below(50)), static_cast<CellId>(rng.below(50)), -1};
+        }
+        multiply_pairs(test::to_sparse(values).views(), genes, {lists[0], lists[1]});
+        for (const CellPair& pair : concatenated(lists[0], lists[1])) {
+            const auto first = values.row(pair.first);
+            EXPECT_EQ(pair.product,
+                      std::inner_product(first.begin(), first.end(), values.row(pair.second).begin(), 0.0));
+        }
     }
 }
 

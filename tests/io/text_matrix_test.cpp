@@ -155,7 +155,8 @@ TEST(MatrixMarketOnRanks, EntriesMayComeInAnyOrder) {
     const std::size_t second = sorted.find('\n', first) + 1;
     const std::string first_last =
         sorted.substr(0, first) + sorted.substr(second) + sorted.substr(first, second - first);
-    for (const auto& text : {first_last, example.market(true, &rng)})
+    const Example turned(transposed(example.counts));
+    for (const auto& text : {first_last, example.market(true, &rng), turned.market(true), turned.market()})
         example.expect_in(scratch.write("matrix.mtx", text));
 }
 

@@ -69,6 +69,16 @@ TEST(Kernels, LogarithmAndMaximumMatchTheStandardLibrary) {
     });
 }
 
+TEST(Kernels, ExponentialsMatchTheStandardLibrary) {
+    Rng rng(1, "test");
+    std::vector<float> powers{0, -1e4F};
+    while (powers.size() < 75) powers.push_back(static_cast<float>(-30 * rng.uniform()));
+    auto found = powers;
+    exponentiate(found);
+    for (std::size_t at = 0; at < powers.size(); ++at)
+        EXPECT_NEAR(found[at], std::exp(powers[at]), 1e-6 * std::exp(powers[at]));
+}
+
 TEST(Kernels, TheBoundOfTheLargestPartsThemFromTheRest) {
     test::for_each_instruction_set([] {
         for (std::uint64_t seed = 0; seed < 40; ++seed) {
@@ -109,8 +119,9 @@ TEST(PrincipalAxesOnRanks, RecoverTheOneDirectionThatTheCellsVaryAlong) {
     }
     const SparseCells sparse = test::to_sparse(cells);
 
-    const PrincipalAxes found = principal_axes(sparse, {.components = 2}, test::world());
-    EXPECT_EQ(found.axes, principal_axes(sparse, {.components = 2}).axes);
+    const PrincipalAxes found =
+        principal_axes(PackedCells::view_of(sparse), {.components = 2}, test::world());
+    EXPECT_EQ(found.axes, principal_axes(PackedCells::view_of(sparse), {.components = 2}).axes);
     EXPECT_NEAR(found.variances[0], 11, 1e-3);
     EXPECT_NEAR(found.variances[1], 0, 1e-3);
     std::vector<float> place(found.axes.columns());

@@ -1,7 +1,6 @@
 #include "io/store/tile_scanner.hpp"
 
 #include <algorithm>
-
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE

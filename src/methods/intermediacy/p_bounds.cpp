@@ -57,18 +57,20 @@ void bound_p_values(std::span<const TStatistic> tests, Bounds* bounds) {
     const Doubles tag;
     const auto all = [](double value) HWY_ATTR { return hn::Set(Doubles(), value); };
     const std::size_t padded = round_up(tests.size(), hn::Lanes(tag));
-    Buffer<double> first(padded, 0);
-    Buffer<double> second(padded, 10);
+    Buffer<double> t_squared(padded, 0);
+    Buffer<double> freedom(padded, 10);
+    Buffer<double> lows(padded);
+    Buffer<double> highs(padded);
     for (std::size_t at = 0; at < tests.size(); ++at) {
-        first[at] = tests[at].t_squared;
-        second[at] = tests[at].df;
+        t_squared[at] = tests[at].t_squared;
+        freedom[at] = tests[at].df;
     }
     for (std::size_t at = 0; at < padded; at += hn::Lanes(tag)) {
-        const auto has_few = hn::Lt(hn::Load(tag, &second[at]), all(10));
-        const auto df = hn::Max(hn::Load(tag, &second[at]), all(10));
+        const auto has_few = hn::Lt(hn::Load(tag, &freedom[at]), all(10));
+        const auto df = hn::Max(hn::Load(tag, &freedom[at]), all(10));
         const auto a = df - all(0.5);
         const auto y = hn::Min(all(most_squared_deviate),
-                               a * hn::Log1p(tag, hn::Min(hn::Load(tag, &first[at]) / df, all(1e6))));
+                               a * hn::Log1p(tag, hn::Min(hn::Load(tag, &t_squared[at]) / df, all(1e6))));
         const auto b = all(48) * a * a;
         const auto bottom = all(0.8) * y * y + all(100) + b;
         const auto top = ((all(-0.4) * y - all(3.3)) * y - all(24)) * y - all(85.5);
@@ -76,11 +78,11 @@ void bound_p_values(std::span<const TStatistic> tests, Bounds* bounds) {
             normal_tails(((top + (y + all(3)) * bottom) / (bottom * b) + all(1)) * hn::Sqrt(y), nodes);
         const auto error = p * hn::IfThenElse(hn::Lt(df, all(20)), all(5e-4), all(2e-6));
         const auto within = hn::Lt(y, all(most_squared_deviate));
-        hn::Store(hn::IfThenZeroElse(has_few, hn::IfThenElseZero(within, p - error)), tag, &first[at]);
+        hn::Store(hn::IfThenZeroElse(has_few, hn::IfThenElseZero(within, p - error)), tag, &lows[at]);
         hn::Store(hn::IfThenElse(has_few, all(1), hn::IfThenElse(within, p + error, all(tail_beyond))), tag,
-                  &second[at]);
+                  &highs[at]);
     }
-    for (std::size_t at = 0; at < tests.size(); ++at) bounds[at] = {first[at], second[at]};
+    for (std::size_t at = 0; at < tests.size(); ++at) bounds[at] = {lows[at], highs[at]};
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "numeric/cells/packed_cells.hpp"
 
 #include <algorithm>
-
 #include <bit>
 #include <cstring>
 #include <stdexcept>

@@ -181,7 +181,9 @@ Source open_matrix_market(const std::filesystem::path& matrix, const ReadOptions
                         major == Major::cells ? "cells" : "genes"));
     }
     source.nonzeros = header.entries;
-    capture.by_gene = !begins_by_cell(header, major);
+    const auto order = order_of_entries(header, major);
+    capture.by_gene = order != Major::cells;
+    capture.in_any_order = !order;
     source.read = [header, major](Range range, LargeValues large) {
         return read_market_entries(header, major, range, large);
     };

@@ -247,23 +247,29 @@ MarketHeader read_market_header(const std::filesystem::path& path) {
                      "ends before the size of the matrix; it is truncated, so copy or export it again");
 }
 
-bool begins_by_cell(const MarketHeader& header, Major major) {
+std::optional<Major> order_of_entries(const MarketHeader& header, Major major) {
     const std::string text = read_head(header.path, lines_sampled).text;
     std::vector<std::uint64_t> cells;
+    std::vector<std::uint64_t> genes;
     for (std::size_t at = header.body, end = 0; at < text.size(); at = end + 1) {
         end = std::min(text.find_first_of("\r\n", at), text.size());
         std::string_view line = std::string_view(text).substr(at, end - at);
-        if (major == Major::genes) take_word(line);
-        if (const auto cell = to_whole(take_word(line))) cells.push_back(*cell);
+        for (const Major field : {Major::cells, Major::genes}) {
+            if (const auto index = to_whole(take_word(line)))
+                (field == major ? cells : genes).push_back(*index);
+        }
     }
     // One gene's cells ascend too, but none comes twice.
-    return std::ranges::is_sorted(cells) && std::ranges::adjacent_find(cells) != cells.end();
+    const auto has_runs = [](const auto& all) {
+        return std::ranges::is_sorted(all) && std::ranges::adjacent_find(all) != all.end();
+    };
+    if (has_runs(cells)) return Major::cells;
+    return has_runs(genes) ? std::optional(Major::genes) : std::nullopt;
 }
 
 SparseCells read_market_entries(const MarketHeader& header, Major major, Range cells, LargeValues large) {
     const std::size_t genes = major == Major::cells ? header.columns : header.rows;
-    // With rows and columns changed about, the test is for runs of one gene.
-    const bool by_gene = begins_by_cell(header, major == Major::cells ? Major::genes : Major::cells);
+    const bool by_gene = order_of_entries(header, major) == Major::genes;
     const bool by_row = by_gene != (major == Major::cells);
     // The header is believed only as far as real matrices compress.
     AscendingPieces of_cells(

@@ -18,12 +18,12 @@ struct MarketHeader {
 
 [[nodiscard]] MarketHeader read_market_header(const std::filesystem::path& path);
 
-/// The entries of `cells`, in the order of the file. `major` is what its rows are.
+/// The entries of `cells`. `major` is what its rows are.
 [[nodiscard]] SparseCells read_market_entries(const MarketHeader& header, Major major, Range cells,
                                               LargeValues large);
 
-/// Whether the first entries come cell by cell.
-[[nodiscard]] bool begins_by_cell(const MarketHeader& header, Major major);
+/// Which way the first entries run, if any. `major` is what the rows are.
+[[nodiscard]] std::optional<Major> order_of_entries(const MarketHeader& header, Major major);
 
 /// A MatrixMarket file with the lists beside it.
 [[nodiscard]] Source open_matrix_market(const std::filesystem::path& matrix, const ReadOptions& options);

@@ -254,7 +254,7 @@ Source open_long_table(const std::filesystem::path& path, const ReadOptions& opt
     if (layout.width > 3 && options.layer.empty())
         capture.notes.push_back(
             fmt::format("the counts are taken from the column {}", shown(capture.matrix)));
-    capture.by_gene = true;
+    capture.by_gene = capture.in_any_order = true;
     source.read = [blocks, genes = capture.gene_names.size()](Range cells, LargeValues large) {
         Pieces pieces;
         parallel_for(blocks->size(),

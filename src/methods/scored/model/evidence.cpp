@@ -2,12 +2,10 @@
 
 #include <algorithm>
 #include <array>
-
 #include <cmath>
 
 #include "base/order.hpp"
 #include "base/parallel.hpp"
-
 #include "numeric/linalg/cell_space.hpp"
 
 namespace untwin::scoring {

@@ -221,7 +221,6 @@ std::vector<OwnState> find_own_states(const Surpluses& surpluses, std::span<cons
         grown.push_back({std::move(members[at]), std::move(genes[at])});
 
     // Many seeds grow into one state. The largest speaks for it.
-
     std::ranges::stable_sort(grown, std::greater(),
                              [](const OwnState& state) { return state.members.size(); });
     std::vector<bool> taken(all.size());
