@@ -1,6 +1,5 @@
 """Prints the benchmark's tables. Usage: report.py PROGRAM WORK_FOLDER [SECTION...]"""
 
-import itertools
 import json
 import os
 import shutil
@@ -229,25 +228,29 @@ class Benchmark:
         def timed(path: Path, ranks: int = 1, threads: int = 1) -> Timing:
             return time_once(self.program, ["call", path, "--samples", "capture"], self.work, Layout(ranks, threads))
 
+        # The machine's speed drifts, so the runs that are compared most closely follow each other.
+        kinds = [(kind, shuffled) for shuffled in (False, True) for kind in ("h5ad", "zarr")]
+        files = {kind: atlas.file(captures, *kind) for kind in kinds}
+        whole, tenth = files[kinds[0]], atlas.file(captures // 10, *kinds[0])
         sheet, output = atlas.sheet(captures), self.work / "separate"
         shutil.rmtree(output, ignore_errors=True)
+        timings = {kind: timed(files[kind]) for kind in reversed(kinds[1:])}
         separate = run([self.program, "cohort", sheet, "-o", output, "--threads", 1, "--quiet"])
-        header(f"{captures} captures of 5,000 cells, one thread", "Time", "Memory", "Against separate files")
-        row("Separate files, by `cohort`", f"{separate:.2f} s", "", "")
-        timings = {}
-        for kind, shuffled in itertools.product(("h5ad", "zarr"), (False, True)):
-            timing = timings[kind, shuffled] = timed(atlas.file(captures, kind, shuffled))
-            order = "shuffled" if shuffled else "in order"
-            row(f"`.{kind}`, {order}", *cost(timing), f"{timing.seconds / separate:.2f}")
-        header("`.h5ad`, in order", "Time", "Memory", "Times as fast as the above")
-        whole = atlas.file(captures, "h5ad", False)
+        one = timings[kinds[0]] = timed(whole)
         others = {
+            "One thread": one,
             "Two ranks of one thread": timed(whole, ranks=2),
             "Two threads": timed(whole, threads=2),
-            "A tenth of the captures": timed(atlas.file(captures // 10, "h5ad", False)),
+            "A tenth of the captures": timed(tenth),
         }
+        header(f"{captures} captures of 5,000 cells, one thread", "Time", "Memory", "Against separate files")
+        row("Separate files, by `cohort`", f"{separate:.2f} s", "", "")
+        for kind, shuffled in kinds:
+            timing, order = timings[kind, shuffled], "shuffled" if shuffled else "in order"
+            row(f"`.{kind}`, {order}", *cost(timing), f"{timing.seconds / separate:.2f}")
+        header("`.h5ad`, in order", "Time", "Memory", "Times as fast as one thread")
         for name, timing in others.items():
-            row(name, *cost(timing), f"{timings['h5ad', False].seconds / timing.seconds:.2f}")
+            row(name, *cost(timing), f"{one.seconds / timing.seconds:.2f}")
 
 
 def main() -> None:

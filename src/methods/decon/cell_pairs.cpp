@@ -4,7 +4,6 @@
 
 #include "base/parallel.hpp"
 #include "base/sum_terms.hpp"
-#include "numeric/cells/labels.hpp"
 #include "numeric/cells/table.hpp"
 
 // Parents are drawn at random, and fetching them takes longer than multiplying them. So the first cells of a
@@ -15,6 +14,13 @@ namespace {
 
 constexpr std::size_t values_in_block = 160'000;
 
+struct Listed {
+    CellId first;
+    CellId second;
+    double* product;
+};
+
+/// Meanwhile `next` is fetched into the cache.
 double product_with(CellView cell, const float* dense, CellView next) {
     constexpr std::size_t line = 64 / sizeof(float);
     double sum = 0;
@@ -35,29 +41,33 @@ double product_with(CellView cell, const float* dense, CellView next) {
 void multiply_pairs(std::span<const CellView> cells, std::size_t genes,
                     const std::vector<std::span<CellPair>>& lists) {
     const std::size_t block_cells = divide_up(values_in_block, genes);
-    std::vector<std::vector<CellPair*>> blocks(divide_up(cells.size(), block_cells));
+    std::vector<std::vector<Listed>> blocks(divide_up(cells.size(), block_cells));
+    std::vector<bool> is_first(cells.size());
     for (const auto list : lists) {
-        for (CellPair& pair : list) blocks[pair.first / block_cells].push_back(&pair);
+        for (CellPair& pair : list) {
+            is_first[pair.first] = true;
+            blocks[pair.first / block_cells].push_back({pair.first, pair.second, &pair.product});
+        }
     }
     PerThread<Table<float>> tables([&] { return Table<float>::unset(block_cells, genes); });
-    parallel_for(blocks.size(), [&](std::size_t block) {
+    parallel_ranges(cells.size(), block_cells, [&](Range block) {
         Table<float>& dense = tables.local();
-        std::vector<bool> is_spread(block_cells);
-        std::vector<std::pair<CellId, CellPair*>> pairs;
-        for (CellPair* pair : blocks[block]) pairs.emplace_back(pair->second, pair);
-        std::ranges::sort(pairs, {}, [](const auto& pair) { return pair.first; });
-        for (std::size_t index = 0; index < pairs.size(); ++index) {
-            CellPair& pair = *pairs[index].second;
-            const auto row = dense.row(pair.first % block_cells);
-            if (!is_spread[pair.first % block_cells]) {
-                is_spread[pair.first % block_cells] = true;
-                const CellView first = cells[pair.first];
-                std::ranges::fill(row, 0);
-                for (std::size_t at = 0; at < first.size(); ++at) row[first.genes[at]] = first.values[at];
-            }
-            __builtin_prefetch(pairs[std::min(index + 4, pairs.size() - 1)].second);
-            pair.product = product_with(cells[pair.second], row.data(),
-                                        cells[pairs[std::min(index + 1, pairs.size() - 1)].first]);
+        for (std::size_t cell = block.begin; cell < block.end; ++cell) {
+            if (!is_first[cell]) continue;
+            const auto row = dense.row(cell - block.begin);
+            const CellView first = cells[cell];
+            std::ranges::fill(row, 0);
+            for (std::size_t at = 0; at < first.size(); ++at) row[first.genes[at]] = first.values[at];
+        }
+        auto& pairs = blocks[block.begin / block_cells];
+        std::ranges::sort(pairs, {}, &Listed::second);
+        const auto second = [&](std::size_t at) {
+            return &cells[pairs[std::min(at, pairs.size() - 1)].second];
+        };
+        for (std::size_t at = 0; at < pairs.size(); ++at) {
+            __builtin_prefetch(second(at + 4));
+            *pairs[at].product =
+                product_with(*second(at), &dense(pairs[at].first - block.begin, 0), *second(at + 1));
         }
     });
 }

@@ -138,7 +138,7 @@ private:
 Table<double> deconvolve_sets(const Shard& markers, const Table<double>& references, const Deconvolver& model,
                               const CellSummaries& summaries, std::vector<ParentSet> sets,
                               std::size_t mixture_count) {
-    constexpr std::size_t parts = 16;
+    constexpr std::size_t parts = 4;
     std::vector<bool> is_parent(markers.total_cells());
     for (const ParentSet& set : sets) {
         for (const CellPair& pair : set.pairs) is_parent[pair.first] = is_parent[pair.second] = true;
