@@ -103,7 +103,7 @@ class Benchmark:
         self.beside_first_release(
             {
                 "40 distinct types": (["call", inputs.distinct(40)], 3),
-                "`clusters` with 100 types": (["clusters", *given_clusters(inputs.deep(types=100))], 3),
+                "`clusters` with 100 types": (["clusters", *given_clusters(inputs.deep(types=100))], 7),
                 "150,000 features, 200 clusters": (["clusters", *given_clusters(inputs.wide())], 3),
                 "Fifty captures of 100 cells": (["call", *inputs.small_captures(50, 100)], 3),
             }
