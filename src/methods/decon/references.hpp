@@ -31,8 +31,7 @@ public:
     ReferenceMaker(const Shard& markers, const Labels& clusters, Centre centre);
 
     /// A reference for each list of clusters, by genes. Each is z-scored and scaled to unit length, so that
-    /// their
-    /// products are correlations; a flat one is zero. Collective.
+    /// their products are correlations; a flat one is zero. Collective.
     [[nodiscard]] Table<double> standardised(const std::vector<std::vector<std::int32_t>>& members);
 
 private:

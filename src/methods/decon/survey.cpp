@@ -13,7 +13,6 @@ namespace {
 /// The examined cells, and enough others that each cluster has a mean profile and parents to draw.
 struct Sample {
     SparseCells cells;
-
     std::vector<std::int32_t> clusters;
     /// Rows of `cells`.
     std::vector<CellId> examined;
@@ -34,7 +33,6 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
 
     Sample sample;
     sample.cells = gather_all(markers.comm(), select_cells(markers.cells(), markers.local_indices(ids)));
-
     for (const CellId cell : ids) sample.clusters.push_back(clusters.codes[cell]);
     for (const CellId cell : examined)
         sample.examined.push_back(static_cast<CellId>(std::ranges::lower_bound(ids, cell) - ids.begin()));
@@ -43,7 +41,6 @@ Sample take_sample(const Shard& markers, const Labels& clusters, std::span<const
         pair.first = sample.examined[rng.below(examined.size())];
         pair.second = sample.examined[rng.below(examined.size())];
     }
-
     return sample;
 }
 

@@ -247,7 +247,6 @@ namespace untwin {
 
 HWY_EXPORT(project_floats);
 HWY_EXPORT(project_doubles);
-
 HWY_EXPORT(bisect_largest);
 HWY_EXPORT(scatter_floats);
 HWY_EXPORT(multiply_floats);
