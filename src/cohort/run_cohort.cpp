@@ -3,9 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <thread>
 #include <tuple>
 
+#include "analysis/call_sample.hpp"
+#include "base/parallel.hpp"
 #include "base/process/stop.hpp"
 #include "base/ranks/schedule.hpp"
 #include "cohort/attempt.hpp"
@@ -56,7 +60,8 @@ public:
             (planned.unfinished < deaths_to_suspect ? usual : suspects).push_back(planned);
         }
         std::ranges::stable_sort(usual, std::greater(), [&](const PlannedCapture& planned) {
-            return std::tuple(group_size(planned), planned.needs.core_seconds, planned.needs.nonzeros);
+            return std::tuple(group_size(planned), -narrow<int>(at_once(planned)), planned.needs.core_seconds,
+                              planned.needs.nonzeros);
         });
         std::ranges::stable_sort(suspects, {}, &PlannedCapture::unfinished);
         announce(usual.size() + suspects.size());
@@ -106,6 +111,14 @@ private:
         return needed == 0 ? comm_.size() : std::clamp(needed, busy, comm_.size());
     }
 
+    /// How many captures like this one a rank calls at a time. Threads gain more from that than from sharing
+    /// one.
+    [[nodiscard]] std::size_t at_once(const PlannedCapture& planned) const {
+        if (group_size(planned) > 1) return 1;
+        return std::clamp<std::size_t>(plan_.rank_memory / (planned.needs.memory_bytes + 1), 1,
+                                       captures_at_once(planned.needs.cells));
+    }
+
     /// Goes through the list until others hold none of its captures: their job may die.
     void finish(std::vector<PlannedCapture> list) {
         auto pause = std::chrono::milliseconds(0);
@@ -127,29 +140,48 @@ private:
     std::vector<std::int64_t> go_through(const std::vector<PlannedCapture>& list) {
         // Made ahead, since a split waits for all ranks. Spare ranks join the last group.
         std::map<std::size_t, Comm> groups{{1, Comm()}};
-        const auto group_number = [&](std::size_t size) {
-            return group_of(comm_.rank(), size, comm_.size());
-        };
         for (const PlannedCapture& planned : list) {
             const std::size_t size = group_size(planned);
             if (!groups.contains(size)) groups.emplace(size, comm_.split(group_number(size)));
         }
         std::vector<std::int64_t> settled(job_.captures.size());
-        for (std::size_t at = 0; at < list.size(); ++at) {
-            const std::size_t size = group_size(list[at]);
-            if (!claims_exclude_ && at % (comm_.size() / size) != group_number(size)) continue;
-            const Comm& group = groups.at(size);
-            if (comm_.is_root()) {
-                progress_.set_capture(job_.captures[list[at].index].sample, at, list.size());
-                progress_.start("calling");
-            }
-            const Turn turn = take_turn(job_, list[at], group);
-            progress_.finish();
-            if (turn.outcome == Turn::Outcome::taken || turn.outcome == Turn::Outcome::stopped) continue;
-            settled[list[at].index] = 1;
-            if (group.is_root()) tell(list[at].index, turn, group.size());
+        const std::size_t threads = thread_count();
+        for (std::size_t first = 0, end = 0; first < list.size(); first = end) {
+            const std::size_t lanes = at_once(list[first]);
+            while (end < list.size() && at_once(list[end]) == lanes) ++end;
+            std::atomic<std::size_t> next = first;
+            side_by_side(lanes, [&](std::size_t lane) {
+                for (std::size_t at = next++; at < end; at = next++) {
+                    // The last captures take the threads that would fall idle.
+                    set_thread_count(divide_up(threads, std::min(lanes, divide_up(end - at, comm_.size()))));
+                    if (try_capture(list, at, groups, lane == 0)) settled[list[at].index] = 1;
+                }
+            });
         }
         return settled;
+    }
+
+    [[nodiscard]] std::size_t group_number(std::size_t size) const {
+        return group_of(comm_.rank(), size, comm_.size());
+    }
+
+    /// Returns whether `list[at]` is settled. Only one thread of a rank `shows_progress`.
+    bool try_capture(const std::vector<PlannedCapture>& list, std::size_t at,
+                     const std::map<std::size_t, Comm>& groups, bool shows_progress) {
+        const std::size_t size = group_size(list[at]);
+        if (!claims_exclude_ && at % (comm_.size() / size) != group_number(size)) return false;
+        const Comm& group = groups.at(size);
+        if (shows_progress && comm_.is_root()) {
+            const std::lock_guard guard(telling_);
+            progress_.set_capture(job_.captures[list[at].index].sample, at, list.size());
+            progress_.start("calling");
+        }
+        const Turn turn = take_turn(job_, list[at], group);
+        const std::lock_guard guard(telling_);
+        if (shows_progress) progress_.finish();
+        if (turn.outcome == Turn::Outcome::taken || turn.outcome == Turn::Outcome::stopped) return false;
+        if (group.is_root()) tell(list[at].index, turn, group.size());
+        return true;
     }
 
     void tell(std::size_t index, const Turn& turn, std::size_t ranks) {
@@ -170,6 +202,8 @@ private:
 
     const CohortJob& job_;
     const Comm& comm_;
+    /// Guards progress_ and failures_ while captures are called.
+    std::mutex telling_;
     Console progress_;
     bool claims_exclude_;
     CohortPlan plan_;

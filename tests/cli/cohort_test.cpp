@@ -93,6 +93,23 @@ TEST_F(Cohort, GivesTheTablesOfCallLargestFirst) {
     EXPECT_THAT(read_file(scratch / "out/cohort.html"), HasSubstr("<html"));
 }
 
+TEST_F(Cohort, CallsCapturesAtOnceAsFarAsMemoryAllows) {
+    write_sheet("sample,path,clusters\nA,small.h5,\nB,large.h5,\nC,large.h5,nothing\n");
+    const std::uint64_t bytes =
+        json::parse(run_untwin({"size", scratch / "large.h5", "--threads=2"}).out)["memory_bytes"];
+    for (const int captures : {1, 2}) {
+        fs::remove_all(scratch / "out");
+        const auto outcome =
+            run_untwin({"cohort", scratch / "sheet.csv", "-o", scratch / "out", "--threads=2",
+                        "--replicates=2", fmt::format("--memory={}K", captures * bytes / 1024 + 100)});
+        EXPECT_EQ(outcome.status, 3) << outcome.err;
+        EXPECT_THAT(column("status"), ElementsAre("done", "done", "failed"));
+        EXPECT_EQ(summary("B")["ranks"][0]["threads"], 2 / captures);
+        expect_as_alone("A", "small.h5");
+        expect_as_alone("B", "large.h5");
+    }
+}
+
 TEST_F(Cohort, SpreadsOnlyWhatDoesNotFitInARank) {
     write_sheet("sample,path,clusters\nA,small.h5,\nB,large.h5,\nC,large.h5,nothing\n");
     run(3, {tight_memory()}, 3);
