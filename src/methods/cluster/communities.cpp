@@ -65,10 +65,9 @@ Labels find_clusters(const Shard& shard, const Table<float>& places, const Commu
     const Comm& comm = shard.comm();
     const auto ids = landmarks_of(shard, options);
     const Table<float> landmarks = gather_all(comm, select_rows(places, shard.local_indices(ids)));
-    const auto links =
-        gather_all(comm, NeighbourSearch(landmarks, options.components)
-                             .nearest(select_rows(landmarks, indices_of(comm.share(ids.size()))),
-                                      std::min(links_per_landmark, divide_up(ids.size(), 3))));
+    const auto links = gather_all(
+        comm, nearest_points(landmarks, select_rows(landmarks, indices_of(comm.share(ids.size()))),
+                             options.components, std::min(links_per_landmark, divide_up(ids.size(), 3))));
     meanwhile();
     std::vector<std::int32_t> communities;
     if (comm.is_root()) communities = shared_neighbour_communities(links, options.resolution, options.seed);
@@ -89,8 +88,8 @@ Labels find_clusters(const Shard& shard, const Table<float>& places, const Commu
     for (CellId cell = 0; cell < codes.size(); ++cell) {
         if (codes[cell] == Labels::missing) others.push_back(cell);
     }
-    const auto nearest = NeighbourSearch(select_rows(landmarks, labelled), options.components)
-                             .nearest(select_rows(places, others), std::min(voters, labelled.size()));
+    const auto nearest = nearest_points(select_rows(landmarks, labelled), select_rows(places, others),
+                                        options.components, std::min(voters, labelled.size()));
     for (std::size_t at = 0; at < others.size(); ++at)
         codes[others[at]] = vote(nearest.row(at), labelled_codes);
     clusters.codes = comm.gather_all(codes);

@@ -1,164 +1,183 @@
 #include "numeric/graph/neighbours.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <array>
+#include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "base/parallel.hpp"
-#include "numeric/linalg/kernels.hpp"
+#include "numeric/cells/labels.hpp"
+#include "numeric/graph/point_tiles.hpp"
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "numeric/graph/neighbours.cpp"
-#include <hwy/foreach_target.h>
-// The order matters to Highway.
-#include <hwy/highway.h>
+// Some of the points are pivots, and each point belongs to the region of the nearest. A query's own region
+// bounds the distance of its neighbours. Another region is passed over where even its near edge, along the
+// line between the two pivots, lies farther off. That leaves out most cells of other types.
 
-#include "numeric/linalg/lane_bits-inl.hpp"
-
-#ifndef UNTWIN_NEIGHBOURS_ONCE
-#define UNTWIN_NEIGHBOURS_ONCE
 namespace untwin {
 namespace {
 
-constexpr std::size_t tile_points = 32;
-constexpr std::size_t batch_queries = 12;
+constexpr std::size_t points_per_region = 160;
+constexpr std::size_t queries_per_task = 4 * QueryBatch::most_queries;
+/// Of squared lengths. Far above the rounding of a distance, which thus never leaves a region out.
+constexpr float slack_share = 1e-4F;
 
-struct SearchScratch {
-    Table<float> queries;
-    Table<float> distances;
-    Buffer<float> minima;
-    Buffer<std::uint64_t> candidates;
+using Rows = std::vector<std::uint32_t>;
+
+/// Of `size` rows each, but for the last.
+std::vector<std::span<const std::uint32_t>> pieces_of(std::span<const std::uint32_t> rows, std::size_t size) {
+    std::vector<std::span<const std::uint32_t>> pieces;
+    for (std::size_t first = 0; first < rows.size(); first += size)
+        pieces.push_back(rows.subspan(first, std::min(size, rows.size() - first)));
+    return pieces;
+}
+
+class Regions {
+public:
+    Regions(const Table<float>& points, std::size_t dimensions)
+        : dimensions_(dimensions),
+          count_(divide_up(points.rows(), points_per_region)),
+          pivots_(points, dimensions, pivot_rows(points.rows())),
+          edges_(count_, count_, std::numeric_limits<float>::infinity()),
+          spans_(count_, count_),
+          points_(points, dimensions, sort_points(points)) {}
+
+    /// The rows of `queries` in each region, from its pivot outwards, so that those that look far lie
+    /// together.
+    [[nodiscard]] std::vector<Rows> members(const Table<float>& queries) const {
+        Rows regions(queries.rows());
+        std::vector<float> remoteness(queries.rows());
+        parallel_ranges(queries.rows(), 32 * queries_per_task, [&](Range rows) {
+            visit_pivots(queries, indices_of(rows), [&](std::uint32_t row, std::span<const float> distances) {
+                const auto least = std::ranges::min_element(distances);
+                regions[row] = static_cast<std::uint32_t>(least - distances.begin());
+                remoteness[row] = *least + squared_length(queries.row(row));
+            });
+        });
+        auto lists = items_by_code(std::span<const std::uint32_t>(regions), count_);
+        parallel_for(count_, [&](std::size_t region) {
+            std::ranges::stable_sort(lists[region], {}, [&](std::uint32_t row) { return remoteness[row]; });
+        });
+        return lists;
+    }
+
+    /// Sets `batch` to the queries `chosen`, of the region `home`, and measures all tiles that may hold one
+    /// of their `k` nearest points.
+    void measure(QueryBatch& batch, const Table<float>& queries, std::span<const std::uint32_t> chosen,
+                 std::size_t home, std::size_t k) const {
+        batch.set(queries, chosen);
+        batch.measure(points_, indices_of(tiles_[home]));
+        std::array<float, QueryBatch::most_queries> bounds{};
+        for (std::size_t at = 0; at < chosen.size(); ++at) bounds[at] = batch.bound(at, k);
+        measure_pivots(batch);
+        Rows is_near(count_);
+        for (std::size_t at = 0; at < chosen.size(); ++at) {
+            const float length = squared_length(queries.row(chosen[at]));
+            const float slack = slack_share * (length + longest_);
+            const float reach = bounds[at] + length + slack;
+            const auto distances = batch.distances(at);
+            for (std::size_t region = 0; region < count_; ++region) {
+                const float gap = edges_(home, region) - (distances[home] - distances[region]) - slack;
+                is_near[region] |= gap * std::abs(gap) > spans_(home, region) * reach ? 0U : 1U;
+            }
+        }
+        Rows tiles;
+        for (std::size_t region = 0; region < count_; ++region) {
+            for (auto tile = tiles_[region].begin; is_near[region] != 0 && tile < tiles_[region].end;
+                 ++tile) {
+                if (tiles.empty() || tiles.back() != tile) tiles.push_back(static_cast<std::uint32_t>(tile));
+            }
+        }
+        batch.measure(points_, std::move(tiles));
+    }
+
+private:
+    [[nodiscard]] Rows pivot_rows(std::size_t points) const {
+        Rows rows = indices_of({0, count_});
+        for (auto& row : rows) row = static_cast<std::uint32_t>(even_share(points, row, count_).begin);
+        return rows;
+    }
+
+    [[nodiscard]] float squared_length(std::span<const float> point) const {
+        return std::transform_reduce(point.data(), point.data() + dimensions_, point.data(), 0.0F);
+    }
+
+    void measure_pivots(QueryBatch& batch) const {
+        batch.measure(pivots_, indices_of(PointTiles::tiles_of({0, count_})));
+    }
+
+    /// Calls `visit` with each of the `rows` and its distances from the pivots.
+    template <class Visit>
+    void visit_pivots(const Table<float>& queries, std::span<const std::uint32_t> rows,
+                      const Visit& visit) const {
+        QueryBatch batch(dimensions_, count_);
+        for (const auto chosen : pieces_of(rows, QueryBatch::most_queries)) {
+            batch.set(queries, chosen);
+            measure_pivots(batch);
+            for (std::size_t at = 0; at < chosen.size(); ++at)
+                visit(chosen[at], batch.distances(at).first(count_));
+        }
+    }
+
+    /// Describes the regions, and returns the points' rows, one region after another.
+    Rows sort_points(const Table<float>& points) {
+        Rows order;
+        for (const Rows& rows : members(points)) {
+            const std::size_t region = tiles_.size();
+            tiles_.push_back(PointTiles::tiles_of({order.size(), order.size() + rows.size()}));
+            order.insert(order.end(), rows.begin(), rows.end());
+            visit_pivots(points, rows, [&](std::uint32_t row, std::span<const float> distances) {
+                longest_ = std::max(longest_, squared_length(points.row(row)));
+                for (std::size_t home = 0; home < count_; ++home)
+                    edges_(home, region) =
+                        std::min(edges_(home, region), distances[home] - distances[region]);
+            });
+            for (std::size_t home = 0; home < count_; ++home) {
+                for (std::size_t at = 0; at < dimensions_; ++at) {
+                    const float step = points(pivots_.rows[home], at) - points(pivots_.rows[region], at);
+                    spans_(home, region) += 4 * step * step;
+                }
+            }
+        }
+        return order;
+    }
+
+    std::size_t dimensions_;
+    std::size_t count_;
+    PointTiles pivots_;
+    /// Seen from a first region, how much nearer at least, in squares, a second one's points are to their own
+    /// pivot.
+    Table<float> edges_;
+    /// The square of how much that difference grows with each unit along the line between the pivots.
+    Table<float> spans_;
+    /// The points' largest squared length.
+    float longest_ = 0;
+    /// Those of points_ that each region touches.
+    std::vector<Range> tiles_;
+    PointTiles points_;
 };
 
-/// Orders as the pair (distance, point) does.
-inline std::uint64_t sort_key(float distance, std::size_t point) {
-    const auto bits = std::bit_cast<std::uint32_t>(distance + 0.0F);
-    return std::uint64_t{(bits >> 31U) != 0 ? ~bits : bits | 0x80000000U} << 32U | point;
-}
-
 }  // namespace
-}  // namespace untwin
-#endif
 
-HWY_BEFORE_NAMESPACE();
-namespace untwin::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Floats = hn::CappedTag<float, tile_points / 2>;
-constexpr std::size_t lanes = hn::MaxLanes(Floats());
-
-/// Squared distances from a batch of queries to all points, less the query's own squared length.
-void fill_distances(const Table<float>& tiles, SearchScratch& scratch) {
-    const Floats tag;
-    // As many as there are registers for.
-    constexpr std::size_t at_once = lanes == 16 ? batch_queries : batch_queries / 2;
-    const std::size_t dimensions = scratch.queries.columns();
-    const std::size_t points = scratch.distances.columns();
-    for (std::size_t step = 0; step < points / (2 * lanes) * (batch_queries / at_once); ++step) {
-        const std::size_t point = step / (batch_queries / at_once) * 2 * lanes;
-        const float* queries = scratch.queries.row(step * at_once % batch_queries).data();
-        float* distances = scratch.distances.row(step * at_once % batch_queries).data();
-        const float* row = &tiles(point / tile_points * (dimensions + 1), point % tile_points);
-        hn::Vec<Floats> sums[at_once][2];
-        for (auto& sum : sums) {
-            sum[0] = hn::Load(tag, row);
-            sum[1] = hn::Load(tag, row + lanes);
-        }
-        for (std::size_t dimension = 0; dimension < dimensions; ++dimension) {
-            row += tile_points;
-            for (std::size_t query = 0; query < at_once; ++query) {
-                const auto value = hn::Set(tag, queries[query * dimensions + dimension]);
-                sums[query][0] = hn::MulAdd(value, hn::Load(tag, row), sums[query][0]);
-                sums[query][1] = hn::MulAdd(value, hn::Load(tag, row + lanes), sums[query][1]);
-            }
-        }
-        for (std::size_t query = 0; query < at_once; ++query) {
-            hn::Store(sums[query][0], tag, distances + query * points + point);
-            hn::Store(sums[query][1], tag, distances + query * points + point + lanes);
-        }
-    }
-}
-
-/// The k-th least of the minima of a few k disjoint groups bounds the k-th least distance closely, so one
-/// more pass leaves little to sort.
-void select_nearest(std::span<const float> distances, SearchScratch& scratch,
-                    std::span<std::uint32_t> nearest) {
-    const Floats tag;
-    const std::size_t groups = scratch.minima.size();
-    float* minima = scratch.minima.data();
-    for (std::size_t group = 0; group < groups; group += tile_points) {
-        hn::Vec<Floats> least[tile_points / lanes];
-        for (auto& part : least) part = hn::Set(tag, std::numeric_limits<float>::infinity());
-        for (std::size_t at = group; at < distances.size(); at += groups) {
-            for (std::size_t part = 0; part < tile_points / lanes; ++part)
-                least[part] = hn::Min(least[part], hn::Load(tag, &distances[at + part * lanes]));
-        }
-        for (std::size_t part = 0; part < tile_points / lanes; ++part)
-            hn::Store(hn::Neg(least[part]), tag, minima + group + part * lanes);
-    }
-    const auto bound = hn::Set(tag, -bound_of_largest(scratch.minima, nearest.size()));
-
-    std::uint64_t* const candidates = scratch.candidates.data();
-    std::size_t found = 0;
-    for_each_passing(
-        tag, distances.size(),
-        [&](std::size_t at) HWY_ATTR { return hn::Le(hn::Load(tag, &distances[at]), bound); },
-        [&](std::size_t point) { candidates[found++] = sort_key(distances[point], point); });
-    std::sort(candidates, candidates + found);
-    for (std::size_t at = 0; at < nearest.size(); ++at)
-        nearest[at] = static_cast<std::uint32_t>(candidates[at]);
-}
-
-}  // namespace untwin::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace untwin {
-
-HWY_EXPORT(fill_distances);
-HWY_EXPORT(select_nearest);
-
-NeighbourSearch::NeighbourSearch(const Table<float>& points, std::size_t dimensions)
-    : dimensions_(dimensions), tiles_(divide_up(points.rows(), tile_points) * (dimensions + 1), tile_points) {
-    for (std::size_t point = 0; point < round_up(points.rows(), tile_points); ++point) {
-        const std::size_t row = point / tile_points * (dimensions + 1);
-        float& length = tiles_(row, point % tile_points);
-        if (point >= points.rows()) {
-            length = std::numeric_limits<float>::infinity();
-            continue;
-        }
-        for (std::size_t dimension = 0; dimension < dimensions; ++dimension) {
-            length += points(point, dimension) * points(point, dimension);
-            tiles_(row + 1 + dimension, point % tile_points) = -2 * points(point, dimension);
-        }
-    }
-}
-
-Table<std::uint32_t> NeighbourSearch::nearest(const Table<float>& queries, std::size_t k) const {
+Table<std::uint32_t> nearest_points(const Table<float>& points, const Table<float>& queries,
+                                    std::size_t dimensions, std::size_t k) {
     auto result = Table<std::uint32_t>::unset(queries.rows(), k);
-    if (k == 0) return result;
-    const std::size_t points = tiles_.rows() / (dimensions_ + 1) * tile_points;
-    PerThread<SearchScratch> scratches([&] {
-        return SearchScratch{
-            Table<float>(batch_queries, dimensions_), Table<float>::unset(batch_queries, points),
-            Buffer<float>(std::min(points, round_up(2 * k, tile_points))), Buffer<std::uint64_t>(points)};
-    });
-    parallel_ranges(queries.rows(), 4 * batch_queries, [&](Range range) {
-        SearchScratch& scratch = scratches.local();
-        for (std::size_t first = range.begin; first < range.end; first += batch_queries) {
-            const std::size_t count = std::min(batch_queries, range.end - first);
-            for (std::size_t at = 0; at < count; ++at) {
-                std::copy_n(queries.row(first + at).begin(), dimensions_, scratch.queries.row(at).begin());
-            }
-            HWY_DYNAMIC_DISPATCH(fill_distances)(tiles_, scratch);
-            for (std::size_t at = 0; at < count; ++at) {
-                HWY_DYNAMIC_DISPATCH(select_nearest)
-                (scratch.distances.row(at), scratch, result.row(first + at));
-            }
+    if (result.values().empty()) return result;
+    const Regions regions(points, dimensions);
+    const auto members = regions.members(queries);
+    std::vector<std::pair<std::size_t, std::span<const std::uint32_t>>> tasks;
+    for (std::size_t home = 0; home < members.size(); ++home) {
+        for (const auto rows : pieces_of(members[home], queries_per_task)) tasks.emplace_back(home, rows);
+    }
+    PerThread<QueryBatch> batches([&] { return QueryBatch(dimensions, points.rows()); });
+    parallel_for(tasks.size(), [&](std::size_t task) {
+        QueryBatch& batch = batches.local();
+        for (const auto chosen : pieces_of(tasks[task].second, QueryBatch::most_queries)) {
+            regions.measure(batch, queries, chosen, tasks[task].first, k);
+            for (std::size_t at = 0; at < chosen.size(); ++at) batch.select(at, result.row(chosen[at]));
         }
     });
     return result;
 }
 
 }  // namespace untwin
-#endif

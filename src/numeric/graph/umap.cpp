@@ -69,8 +69,9 @@ void weigh(std::span<const std::span<Edge>> points) {
 /// row ends in an edge to itself.
 Table<Edge> memberships(const Table<float>& points, Range mine, std::size_t dimensions, std::size_t landmarks,
                         std::size_t neighbours) {
-    const auto nearest = NeighbourSearch(select_rows(points, indices_of({0, landmarks})), dimensions)
-                             .nearest(select_rows(points, indices_of(mine)), std::min(neighbours, landmarks));
+    const auto nearest =
+        nearest_points(select_rows(points, indices_of({0, landmarks})), select_rows(points, indices_of(mine)),
+                       dimensions, std::min(neighbours, landmarks));
     Table<Edge> rows(mine.size(), nearest.columns());
     parallel_ranges(mine.size(), 256, [&](Range range) {
         std::vector<std::span<Edge>> lists;

@@ -75,9 +75,9 @@ Reference make_reference(const Shard& counts, std::span<const CellId> sample_ids
 /// For each query, the states' shares of the molecules of its nearest synthetic doublets among `usable`.
 Table<float> state_shares(const Comm& comm, const Round& round, std::span<const std::uint32_t> usable,
                           const Reference& reference, const Table<float>& queries) {
-    const auto nearest = NeighbourSearch(select_rows(round.doublets.evidence, usable), components)
-                             .nearest(select_rows(queries, indices_of(comm.share(queries.rows()))),
-                                      parameters.pooled_doublets);
+    const auto nearest = nearest_points(select_rows(round.doublets.evidence, usable),
+                                        select_rows(queries, indices_of(comm.share(queries.rows()))),
+                                        components, parameters.pooled_doublets);
     Table<float> shares(nearest.rows(), states);
     parallel_for(shares.rows(), [&](std::size_t query) {
         for (const std::uint32_t near : nearest.row(query)) {
