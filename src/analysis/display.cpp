@@ -60,14 +60,18 @@ std::vector<GeneId> display_genes(const SampleResult& sample, std::span<const st
 
     // By name, since the genes of --full are those of another matrix.
     const auto groups = kept_groups(sample, gene_names);
-    std::unordered_map<std::string_view, GeneId> gene_of;
-    for (GeneId gene = 0; !groups.empty() && gene < gene_names.size(); ++gene)
-        gene_of.emplace(gene_names[gene], gene);
+    std::unordered_map<std::string_view, std::optional<GeneId>> gene_of;
+    for (const KeptGroup& group : groups) {
+        for (const std::string_view name : group.genes) gene_of.emplace(name, std::nullopt);
+    }
+    for (GeneId gene = 0; gene < gene_names.size(); ++gene) {
+        if (const auto found = gene_of.find(gene_names[gene]); found != gene_of.end() && !found->second)
+            found->second = gene;
+    }
     std::vector<std::vector<GeneId>> of_groups(groups.size());
     for (std::size_t at = 0; at < groups.size(); ++at) {
         for (const std::string_view name : groups[at].genes) {
-            if (const auto found = gene_of.find(name); found != gene_of.end())
-                of_groups[at].push_back(found->second);
+            if (const auto gene = gene_of[name]) of_groups[at].push_back(*gene);
         }
     }
     deal(of_groups, most_rescue_values / std::max<std::size_t>(sample.display.cells.size(), 1000), genes);

@@ -31,8 +31,9 @@ bool is_named(std::string_view text, std::initializer_list<std::string_view> nam
     const auto fold = [](char letter) {
         return letter == '-' || letter == '.' || letter == ' ' ? '_' : to_lower(letter);
     };
-    return std::ranges::any_of(
-        names, [&](std::string_view name) { return std::ranges::equal(text, name, {}, fold, fold); });
+    return std::ranges::any_of(names, [&](std::string_view name) {
+        return text == name || std::ranges::equal(text, name, {}, fold, fold);
+    });
 }
 
 bool has_key(std::string_view text, std::initializer_list<std::string_view> keys) {

@@ -69,9 +69,7 @@ void take_panel_symbols(Capture& capture) {
 }  // namespace
 
 bool is_gene_type(const std::string& type) {
-    // The usual spelling first, which is quicker.
-    return type.empty() || type == "Gene Expression" ||
-           is_named(type, {"Gene Expression", "GEX", "RNA", "mRNA"});
+    return type.empty() || is_named(type, {"Gene Expression", "GEX", "RNA", "mRNA"});
 }
 
 bool are_feature_types(std::span<const std::string> types) {

@@ -49,7 +49,9 @@ void add_terms_of_counts(std::span<const GeneCount> entries, std::span<const Fou
 
 void add_by_group(std::span<const std::int32_t> rows, Table<std::int64_t>& sums,
                   const std::function<void(CellId, std::int64_t* row)>& add) {
-    const std::vector<CellId> order = order_by_code(rows, sums.rows());
+    std::vector<CellId> order;
+    for (const auto& members : items_by_code(rows, sums.rows()))
+        order.insert(order.end(), members.begin(), members.end());
     struct Partial {
         std::optional<std::int32_t> group;
         Buffer<std::int64_t> row;

@@ -181,7 +181,7 @@ Source open_matrix_market(const std::filesystem::path& matrix, const ReadOptions
                         major == Major::cells ? "cells" : "genes"));
     }
     source.nonzeros = header.entries;
-    const auto order = order_of_entries(header, major);
+    const auto order = header.order(major);
     capture.by_gene = order != Major::cells;
     capture.in_any_order = !order;
     source.read = [header, major](Range range, LargeValues large) {

@@ -224,6 +224,25 @@ private:
     Buffer<float> values_;
 };
 
+/// From the entries in `text`, which is the start of the file.
+void read_order(std::string_view text, MarketHeader& header) {
+    std::vector<std::uint64_t> rows;
+    std::vector<std::uint64_t> columns;
+    for (std::size_t at = header.body, end = 0; at < text.size(); at = end + 1) {
+        end = std::min(text.find_first_of("\r\n", at), text.size());
+        std::string_view line = text.substr(at, end - at);
+        for (auto* indices : {&rows, &columns}) {
+            if (const auto index = to_whole(take_word(line))) indices->push_back(*index);
+        }
+    }
+    // One row's columns ascend too, but none comes twice.
+    const auto has_runs = [](const auto& all) {
+        return std::ranges::is_sorted(all) && std::ranges::adjacent_find(all) != all.end();
+    };
+    header.by_row = has_runs(rows);
+    header.by_column = has_runs(columns);
+}
+
 }  // namespace
 
 MarketHeader read_market_header(const std::filesystem::path& path) {
@@ -240,6 +259,7 @@ MarketHeader read_market_header(const std::filesystem::path& path) {
         } else if (line[first] != '%') {
             read_sizes(line, at, header);
             header.body = end;
+            read_order(text, header);
             return header;
         }
     }
@@ -247,29 +267,15 @@ MarketHeader read_market_header(const std::filesystem::path& path) {
                      "ends before the size of the matrix; it is truncated, so copy or export it again");
 }
 
-std::optional<Major> order_of_entries(const MarketHeader& header, Major major) {
-    const std::string text = read_head(header.path, lines_sampled).text;
-    std::vector<std::uint64_t> cells;
-    std::vector<std::uint64_t> genes;
-    for (std::size_t at = header.body, end = 0; at < text.size(); at = end + 1) {
-        end = std::min(text.find_first_of("\r\n", at), text.size());
-        std::string_view line = std::string_view(text).substr(at, end - at);
-        for (const Major field : {Major::cells, Major::genes}) {
-            if (const auto index = to_whole(take_word(line)))
-                (field == major ? cells : genes).push_back(*index);
-        }
-    }
-    // One gene's cells ascend too, but none comes twice.
-    const auto has_runs = [](const auto& all) {
-        return std::ranges::is_sorted(all) && std::ranges::adjacent_find(all) != all.end();
-    };
-    if (has_runs(cells)) return Major::cells;
-    return has_runs(genes) ? std::optional(Major::genes) : std::nullopt;
+std::optional<Major> MarketHeader::order(Major major) const {
+    const bool rows_are_cells = major == Major::cells;
+    if (rows_are_cells ? by_row : by_column) return Major::cells;
+    return by_row || by_column ? std::optional(Major::genes) : std::nullopt;
 }
 
 SparseCells read_market_entries(const MarketHeader& header, Major major, Range cells, LargeValues large) {
     const std::size_t genes = major == Major::cells ? header.columns : header.rows;
-    const bool by_gene = order_of_entries(header, major) == Major::genes;
+    const bool by_gene = header.order(major) == Major::genes;
     const bool by_row = by_gene != (major == Major::cells);
     // The header is believed only as far as real matrices compress.
     AscendingPieces of_cells(

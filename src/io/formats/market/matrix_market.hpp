@@ -14,6 +14,12 @@ struct MarketHeader {
     bool pattern = false;
     /// Where the entries begin.
     std::uint64_t body = 0;
+    /// Whether the first entries are sorted so.
+    bool by_row = false;
+    bool by_column = false;
+
+    /// Which way those run, if any. `major` is what the rows are.
+    [[nodiscard]] std::optional<Major> order(Major major) const;
 };
 
 [[nodiscard]] MarketHeader read_market_header(const std::filesystem::path& path);
@@ -21,9 +27,6 @@ struct MarketHeader {
 /// The entries of `cells`. `major` is what its rows are.
 [[nodiscard]] SparseCells read_market_entries(const MarketHeader& header, Major major, Range cells,
                                               LargeValues large);
-
-/// Which way the first entries run, if any. `major` is what the rows are.
-[[nodiscard]] std::optional<Major> order_of_entries(const MarketHeader& header, Major major);
 
 /// A MatrixMarket file with the lists beside it.
 [[nodiscard]] Source open_matrix_market(const std::filesystem::path& matrix, const ReadOptions& options);
