@@ -53,6 +53,27 @@ TEST(Calibration, ProbabilitiesAreFrequenciesAndIntervalsCoverTheRate) {
     }
 }
 
+TEST(Calibration, AnIntervalAllowsForAYieldThatTheCaptureDoesNotShow) {
+    // Deep cells of one type differ enough for a rate to be estimated, but no doublet clearly holds two
+    // states.
+    std::size_t estimated = 0;
+    std::size_t covered = 0;
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+        const Trial trial({.cells = 600,
+                           .genes = 10000,
+                           .types = 1,
+                           .depth = 30000,
+                           .doublet_rate = 0.08,
+                           .yield = 0.8,
+                           .seed = seed});
+        if (!trial.result.estimate) continue;
+        ++estimated;
+        covered += trial.result.estimate->high >= 0.08 ? 1 : 0;
+    }
+    EXPECT_GE(estimated, 2);
+    EXPECT_GE(covered + 1, estimated);
+}
+
 TEST(Calibration, OneTypeGivesNoEstimateAndThePriorIsNoQuota) {
     const SimulateOptions capture{
         .cells = 2000, .genes = 2000, .types = 1, .doublet_rate = 0.15, .transitional = 0};

@@ -89,6 +89,8 @@ struct Parameters {
 
     /// Doublets of droplet protocols mostly keep nearly all of their cells' molecules.
     YieldWeights usual_yields{0.02F, 0.02F, 0.1F, 0.24F, 0.5F, 0.12F};
+    /// The lowest kind that this belief takes seriously.
+    std::size_t least_usual_kind = 2;
     /// That belief is worth this many observed doublets.
     double usual_yield_doublets = 10;
     /// The gain in log likelihood from a second state that a singlet's noise seldom gives.

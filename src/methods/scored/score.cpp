@@ -95,8 +95,8 @@ KindEvidence add_modality(const Shard& counts, const TrainingData& data, const E
     auto recipes = select_items(joint.recipes, shared);
     auto odds = calibration.log_odds(ensemble.scores.real);
     for (std::size_t at = 0; at < odds.size(); ++at) odds[at] += data.pool_ratio(data.sample.ids[at]);
-    const ModalityScores own =
-        score_modality(counts, data.sample, probabilities(std::move(odds)), ensemble.yields, recipes, seed);
+    const ModalityScores own = score_modality(counts, data.sample, probabilities(std::move(odds)),
+                                              ensemble.yields.weights, recipes, seed);
     if (own.weight == 0) return {std::vector<float>(joint.barcodes.size()), 0};
     const auto add = [&](float sum, float score) { return sum + static_cast<float>(own.weight) * score; };
     joint.recipes = std::move(recipes);
@@ -212,8 +212,11 @@ ScoreResult score_doublets(const ScoreInput& input, const std::function<const La
     } else {
         result.prior = calibration.prior = options.expected_rate.value_or(calibration.prior);
         log_odds = calibration.log_odds(joint.barcodes);
-        if (ensemble.distinct_types)
-            set_estimate(result, interval_of(assessment.fit.band), finder.heterotypic_share());
+        if (ensemble.distinct_types) {
+            set_estimate(result,
+                         estimate_rate(scores, joint.recipes, assessment, rule, ensemble.yields.assumed),
+                         finder.heterotypic_share());
+        }
     }
     if (!result.estimate)
         result.no_estimate_reason = "the cells are too alike for doublets to show in anything but their size";
@@ -236,7 +239,7 @@ ScoreResult score_doublets(const ScoreInput& input, const std::function<const La
     result.near_empty = near_empty.size();
     result.notes = input_notes(has_genes ? std::optional(counts.gene_count()) : std::nullopt,
                                near_empty.size(), one_depth);
-    result.yield = std::inner_product(yields.begin(), yields.end(), ensemble.yields.begin(), 0.0);
+    result.yield = std::inner_product(yields.begin(), yields.end(), ensemble.yields.weights.begin(), 0.0);
     result.synthetic_probability = probabilities(calibration.log_odds(joint.synthetic));
     result.synthetic_probability.resize(std::min(displayed_doublets, joint.synthetic.size()));
     return result;

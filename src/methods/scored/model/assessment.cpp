@@ -67,4 +67,19 @@ Assessment assess(const TrainingData& data, const Round& round, std::span<const 
     return result;
 }
 
+RateInterval estimate_rate(const Scores& scores, std::span<const Recipe> recipes,
+                           const Assessment& assessment, const PriorRule& rule, double assumed) {
+    RateInterval interval = interval_of(assessment.fit.band);
+    auto low_yield = indices_of({0, recipes.size()});
+    std::erase_if(low_yield,
+                  [&](std::uint32_t at) { return recipes[at].kind != parameters.least_usual_kind; });
+    if (low_yield.empty()) return interval;
+    const auto synthetic = select_items(scores.synthetic, low_yield);
+    const BandRate band = fit_scores({scores.real, synthetic}, assessment.kept, rule).band;
+    if (band.rate <= interval.rate) return interval;
+    const double highest = std::min(interval_of(band).high, parameters.most_rate);
+    interval.high *= std::pow(std::max(highest / interval.high, 1.0), assumed);
+    return interval;
+}
+
 }  // namespace untwin::scoring

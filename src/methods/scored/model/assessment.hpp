@@ -54,4 +54,10 @@ struct Assessment {
                                 std::span<const float> sample_scores, const AssessedCells& cells,
                                 const PriorRule& rule, const ScoreOptions& options);
 
+/// The rate that was assessed from `scores`, whose synthetic doublets have the `recipes`. Doublets of a lower
+/// yield than those show less, so the interval reaches towards their rate as far as the yield is `assumed`,
+/// from 0 to 1.
+[[nodiscard]] RateInterval estimate_rate(const Scores& scores, std::span<const Recipe> recipes,
+                                         const Assessment& assessment, const PriorRule& rule, double assumed);
+
 }  // namespace untwin::scoring

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "methods/scored/kinds/within_donors.hpp"
-#include "methods/scored/model/yields.hpp"
 
 namespace untwin::scoring {
 namespace {
@@ -12,7 +11,7 @@ namespace {
 struct Estimates {
     /// Each cell's chance of being a singlet.
     std::vector<float> weights;
-    YieldWeights yields{};
+    YieldFit yields;
     /// The cells that rescue keeps.
     std::vector<std::uint32_t> kept = {};
 };
@@ -56,7 +55,7 @@ FirstLook look_at_composition(const TrainingData& data, const Expectations& expe
     YieldWeights half_as_deep_as_cells{};
     half_as_deep_as_cells.fill(1);
     half_as_deep_as_cells[0] = yields.size() - 1;
-    FirstLook look{.estimates = {first_weights(data), expected.yields}};
+    FirstLook look{.estimates = {first_weights(data), {expected.yields}}};
     const Round round =
         train_round(data, {look.estimates.weights, half_as_deep_as_cells, Inputs::composition}, 0, seed);
     auto as_deep = indices_of({0, round.recipes.size()});
@@ -107,14 +106,14 @@ Ensemble train_ensemble(const TrainingData& data, const Expectations& expected, 
     Estimates& estimates = look.estimates;
     std::size_t number = 0;
     const auto train = [&] {
-        return train_round(data, {estimates.weights, estimates.yields, Inputs::all, distinct_types}, ++number,
-                           options.seed);
+        return train_round(data, {estimates.weights, estimates.yields.weights, Inputs::all, distinct_types},
+                           ++number, options.seed);
     };
 
     MeanScores guide;
     for (std::size_t pilot = 0; pilot < parameters.pilot_rounds; ++pilot) {
         // The next fit of the yields needs doublets of every kind.
-        for (float& weight : estimates.yields) weight += 0.015F;
+        for (float& weight : estimates.yields.weights) weight += 0.015F;
         const Round round = train();
         const Scores scores{round.cells.scores, round.doublets.scores};
         // Rescue takes time, and matters only to the estimates that last.
@@ -125,7 +124,7 @@ Ensemble train_ensemble(const TrainingData& data, const Expectations& expected, 
         const Calibration calibration = fit_scores(scores, estimates.kept, rule).calibration;
         estimates.weights = singlet_chances(data, distinct_types, calibration.log_odds(scores.real));
         estimates.yields = distinct_types ? fit_yields(round, calibration, estimates.kept, expected.yields)
-                                          : expected.yields;
+                                          : YieldFit{expected.yields};
         (guide = {}).add(round);
     }
 

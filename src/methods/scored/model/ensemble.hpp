@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "methods/scored/model/assessment.hpp"
+#include "methods/scored/model/yields.hpp"
 
 namespace untwin::scoring {
 
@@ -39,7 +40,7 @@ struct Ensemble {
     bool distinct_within_donors = false;
     /// As PriorRule::most_prior.
     double most_prior = 0;
-    YieldWeights yields{};
+    YieldFit yields;
 };
 
 /// Collective.

@@ -29,8 +29,8 @@ Table<double> densities_of(std::span<const Histogram> of_kind) {
 
 }  // namespace
 
-YieldWeights fit_yields(const Round& round, const Calibration& calibration,
-                        std::span<const std::uint32_t> kept, const YieldWeights& usual) {
+YieldFit fit_yields(const Round& round, const Calibration& calibration, std::span<const std::uint32_t> kept,
+                    const YieldWeights& usual) {
     const auto doublet_odds = calibration.log_odds(round.doublets.scores);
     auto cell_odds = calibration.log_odds(round.cells.scores);
     for (const std::uint32_t cell : kept) cell_odds[cell] = 0;
@@ -75,8 +75,9 @@ YieldWeights fit_yields(const Round& round, const Calibration& calibration,
         const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
         for (double& weight : weights) weight /= total;
     }
-    YieldWeights result{};
-    std::ranges::transform(weights, result.begin(), [](double weight) { return static_cast<float>(weight); });
+    YieldFit result{.assumed = parameters.usual_yield_doublets / (count + parameters.usual_yield_doublets)};
+    std::ranges::transform(weights, result.weights.begin(),
+                           [](double weight) { return static_cast<float>(weight); });
     return result;
 }
 
