@@ -59,9 +59,11 @@ public:
             core_seconds_ += planned.needs.core_seconds;
             (planned.unfinished < deaths_to_suspect ? usual : suspects).push_back(planned);
         }
+        for (const PlannedCapture& planned : plan_.captures) at_once_.push_back(fitting_at_once(planned));
+        comm_.broadcast(at_once_);
         std::ranges::stable_sort(usual, std::greater(), [&](const PlannedCapture& planned) {
-            return std::tuple(group_size(planned), -narrow<int>(at_once(planned)), planned.needs.core_seconds,
-                              planned.needs.nonzeros);
+            return std::tuple(group_size(planned), -narrow<int>(at_once_[planned.index]),
+                              planned.needs.core_seconds, planned.needs.nonzeros);
         });
         std::ranges::stable_sort(suspects, {}, &PlannedCapture::unfinished);
         announce(usual.size() + suspects.size());
@@ -113,7 +115,7 @@ private:
 
     /// How many captures like this one a rank calls at a time. Threads gain more from that than from sharing
     /// one.
-    [[nodiscard]] std::size_t at_once(const PlannedCapture& planned) const {
+    [[nodiscard]] std::size_t fitting_at_once(const PlannedCapture& planned) const {
         if (group_size(planned) > 1) return 1;
         return std::clamp<std::size_t>(plan_.rank_memory / (planned.needs.memory_bytes + 1), 1,
                                        captures_at_once(planned.needs.cells));
@@ -147,8 +149,9 @@ private:
         std::vector<std::int64_t> settled(job_.captures.size());
         const std::size_t threads = thread_count();
         for (std::size_t first = 0, end = 0; first < list.size(); first = end) {
-            const std::size_t lanes = at_once(list[first]);
-            while (end < list.size() && at_once(list[end]) == lanes) ++end;
+            const std::size_t at_once = at_once_[list[first].index];
+            while (end < list.size() && at_once_[list[end].index] == at_once) ++end;
+            const std::size_t lanes = std::min(at_once, threads);
             std::atomic<std::size_t> next = first;
             side_by_side(lanes, [&](std::size_t lane) {
                 for (std::size_t at = next++; at < end; at = next++) {
@@ -207,6 +210,9 @@ private:
     Console progress_;
     bool claims_exclude_;
     CohortPlan plan_;
+    /// By place in the sheet. The root's, so that ranks with other numbers of threads sort the captures
+    /// alike.
+    std::vector<std::size_t> at_once_;
     /// Of all that is to be called.
     double core_seconds_ = 0;
     /// Those of the groups that this rank led, by place in the sheet.

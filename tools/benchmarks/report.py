@@ -90,20 +90,20 @@ class Benchmark:
             row(name, *cost(now), *cost(then), *(f"{ratio:.2f}" for ratio in ratios))
 
     def release(self) -> None:
-        sizes = ((3_000, 15), (10_000, 15), (100_000, 5))
+        sizes = ((3_000, 15), (10_000, 15), (100_000, 9))
         self.beside_first_release(
             {f"{cells:,} deep cells": (["call", self.inputs.deep(cells)], runs) for cells, runs in sizes}
         )
 
     def cohort(self) -> None:
-        self.beside_first_release({"A cohort of 100 deep captures": (["cohort", self.inputs.cohort(100)], 1)})
+        self.beside_first_release({"A cohort of 100 deep captures": (["cohort", self.inputs.cohort(100)], 3)})
 
     def extremes(self) -> None:
         inputs = self.inputs
         self.beside_first_release(
             {
                 "40 distinct types": (["call", inputs.distinct(40)], 3),
-                "`clusters` with 100 types": (["clusters", *given_clusters(inputs.deep(types=100))], 7),
+                "`clusters` with 100 types": (["clusters", *given_clusters(inputs.deep(types=100))], 15),
                 "150,000 features, 200 clusters": (["clusters", *given_clusters(inputs.wide())], 3),
                 "Fifty captures of 100 cells": (["call", *inputs.small_captures(50, 100)], 3),
             }
