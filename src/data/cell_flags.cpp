@@ -20,14 +20,14 @@ namespace {
 /// order of their bits.
 CellFlags scan_entries(CellView cell) {
     constexpr std::uint32_t sign = 0x80000000;
-    constexpr std::uint32_t exponent = 0x7f800000;
+    constexpr auto limit = std::bit_cast<std::uint32_t>(limits::value);
     constexpr float all_whole_from = 0x1p23F;
     std::uint32_t out_of_order = 0;
     for (std::size_t at = 1; at < cell.size(); ++at)
         out_of_order += cell.genes[at] <= cell.genes[at - 1] ? 1U : 0U;
     std::int32_t most_positive = 0;
     std::uint32_t most_negative = 0;
-    std::uint32_t least_size = exponent;
+    std::uint32_t least_size = limit;
     std::uint32_t fractions = 0;
     for (const float value : cell.values) {
         const auto bits = std::bit_cast<std::uint32_t>(value);
@@ -38,12 +38,9 @@ CellFlags scan_entries(CellView cell) {
         fractions |= size ^ std::bit_cast<std::uint32_t>((std::bit_cast<float>(size) + all_whole_from) -
                                                          all_whole_from);
     }
-    return {out_of_order != 0,
-            least_size == 0,
-            most_negative > sign,
-            std::cmp_greater_equal(most_positive, exponent) || most_negative >= (sign | exponent),
-            fractions != 0,
-            std::bit_cast<float>(most_positive) >= static_cast<float>(least_large)};
+    return {out_of_order != 0,    least_size == 0,
+            most_negative > sign, std::cmp_greater(most_positive, limit) || most_negative > (sign | limit),
+            fractions != 0,       std::bit_cast<float>(most_positive) >= static_cast<float>(least_large)};
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ struct CellFlags {
     bool out_of_order = false;
     bool zero = false;
     bool negative = false;
-    /// Or NaN.
-    bool infinite = false;
+    /// Past limits::value, or NaN.
+    bool excessive = false;
     bool fractional = false;
     /// So large that a float may have rounded it.
     bool large = false;

@@ -104,11 +104,15 @@ std::size_t check_cell(std::span<const std::string> features, const CellRefusal&
         values = values.first(length);
         flags = flags_of({genes, values});
     }
-    if (flags.infinite) {
+    if (flags.excessive) {
         const std::size_t at =
-            std::ranges::find_if(values, [](float value) { return !std::isfinite(value); }) - values.begin();
-        refuse(cell, fmt::format("the value of {} is {}, which is not finite; export the raw counts",
-                                 shown(features[genes[at]]), values[at]));
+            std::ranges::find_if(values, [](float value) { return !(std::abs(value) <= limits::value); }) -
+            values.begin();
+        refuse(cell,
+               fmt::format("the value of {} is {}, which is {}; export the raw counts",
+                           shown(features[genes[at]]), values[at],
+                           std::isfinite(values[at]) ? fmt::format("past the limit of {:g}", limits::value)
+                                                     : "not finite"));
     }
     facts.fractional |= flags.fractional;
     facts.large |= flags.large;

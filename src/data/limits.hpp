@@ -16,6 +16,8 @@ namespace untwin::limits {
 inline constexpr std::uint64_t barcodes = 50'000'000;
 inline constexpr std::uint64_t features = 5'000'000;
 inline constexpr std::uint64_t nonzeros = 50'000'000'000;
+/// The size of one value. Sums of the squares of larger ones would overflow a float.
+inline constexpr float value = 1e15F;
 /// Cells times genes, where zeros are stored too.
 inline constexpr std::uint64_t dense_values = 200'000'000'000;
 inline constexpr std::uint64_t line_bytes = std::uint64_t{256} << 20U;

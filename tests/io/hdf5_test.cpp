@@ -300,6 +300,8 @@ TEST(BadHdf5OnRanks, BadNumbersAreRefusedOnAllRanks) {
     EXPECT_THAT(refusal_with("data", {1, 2, 3, -4}), HasSubstr("a count is negative"));
     for (const double value : {double{NAN}, 1e300})
         EXPECT_THAT(refusal_with("data", {1, 2, 3, value}, H5T_NATIVE_DOUBLE), HasSubstr("not finite"));
+    EXPECT_THAT(refusal_with("data", {1, 2, 3, 1e19}, H5T_NATIVE_DOUBLE),
+                HasSubstr("past the limit of 1e+15"));
     EXPECT_THAT(refusal_with("shape", {2, 1e12}), HasSubstr("past the limit"));
     EXPECT_THAT(refusal_with("shape", {2, 0}), HasSubstr("is empty"));
 }
