@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/distributions.hpp"
 #include "base/random.hpp"
 #include "support/support.hpp"
 
@@ -15,12 +16,17 @@ TEST(TTest, QuickBoundsHoldTheExactPValue) {
     std::vector<TStatistic> tests(20001);
     for (TStatistic& test : tests) test = {std::exp(14 * rng.uniform() - 7), std::exp(14 * rng.uniform())};
     test::for_each_instruction_set([&] {
-        const auto bounds = t_test_p_bounds(tests);
+        BoundedTests bounds;
+        for (const auto [t_squared, df] : tests) {
+            bounds.t_squared.push_back(t_squared);
+            bounds.df.push_back(df);
+        }
+        bounds.bound();
         for (std::size_t at = 0; at < tests.size(); ++at) {
             const double p = std::exp(log_t_test_p(tests[at]));
-            ASSERT_TRUE(bounds[at].low <= p && p <= bounds[at].high)
+            ASSERT_TRUE(bounds.low[at] <= p && p <= bounds.high[at])
                 << tests[at].t_squared << ' ' << tests[at].df;
-            ASSERT_TRUE(tests[at].df < 20 || bounds[at].high - bounds[at].low < 2.1e-8 + 1.1e-5 * p);
+            ASSERT_TRUE(tests[at].df < 20 || bounds.high[at] - bounds.low[at] < 2.1e-8 + 1.1e-5 * p);
         }
     });
 }

@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "base/parallel.hpp"
-#include "methods/intermediacy/p_bounds.hpp"
 #include "methods/intermediacy/welch.hpp"
 #include "numeric/linalg/kernels.hpp"
 
@@ -191,23 +190,27 @@ std::vector<DistinctGeneCounter::Candidate> DistinctGeneCounter::discoveries(std
 
     const WelchTest test(statistics_, query, source);
     // Step by step, so that the processor overlaps the genes.
-    std::vector<TStatistic> tests(found);
+    BoundedTests& tests = scratch.tests;
+    tests.t_squared.resize(found);
+    tests.df.resize(found);
     std::vector<Candidate> candidates(found);
     for (std::size_t at = 0; at < found; ++at) {
         const GeneId gene = genes_[scratch.columns[at]];
         test.prefetch(genes_[scratch.columns[std::min(at + 16, found - 1)]]);
-        tests[at] = test.statistic(gene);
+        const TStatistic statistic = test.statistic(gene);
+        tests.t_squared[at] = statistic.t_squared;
+        tests.df[at] = statistic.df;
         candidates[at].signed_gene = 2 * scratch.columns[at] + (test.difference(gene) > 0 ? 1 : 0);
     }
-    const auto p_values = t_test_p_bounds(tests);
+    tests.bound();
     const auto need_at = [&, scale = genes / fdr_](double p) {
         return static_cast<std::int32_t>(std::min(p * scale, genes)) + 1;
     };
     std::vector<std::int32_t> at_need(found + 2);
     for (std::size_t at = 0; at < found; ++at) {
-        std::int32_t& need = candidates[at].need = need_at(p_values[at].low);
-        if (need != need_at(p_values[at].high) && std::cmp_less_equal(need, found)) {
-            const double p = std::exp(log_t_test_p(tests[at]));
+        std::int32_t& need = candidates[at].need = need_at(tests.low[at]);
+        if (need != need_at(tests.high[at]) && std::cmp_less_equal(need, found)) {
+            const double p = std::exp(log_t_test_p({tests.t_squared[at], tests.df[at]}));
             need = static_cast<std::int32_t>(std::clamp(std::ceil(p * genes / fdr_), 1.0, genes + 1));
         }
         ++at_need[std::min<std::size_t>(need, found + 1)];
@@ -257,10 +260,13 @@ DistinctGenes DistinctGeneCounter::count(std::size_t query, Scratch& scratch) {
     std::ranges::sort(order, std::greater(), [&](std::uint32_t source) { return against[source].size(); });
     DistinctGenes result{Table<std::int32_t>(sizes.size(), sizes.size()), {}};
     HWY_DYNAMIC_DISPATCH(count_pairs)(against, order, genes_.size(), scratch, result.counts);
-    for (const auto& candidates : against) {
-        std::ranges::transform(candidates, result.against.emplace_back(candidates.size()).begin(),
+    result.against = [this, lists = std::move(against)](std::size_t source1, std::size_t source2) {
+        const auto& shorter = lists[lists[source2].size() < lists[source1].size() ? source2 : source1];
+        std::vector<GeneId> genes(shorter.size());
+        std::ranges::transform(shorter, genes.begin(),
                                [&](Candidate candidate) { return genes_[candidate.signed_gene / 2]; });
-    }
+        return genes;
+    };
     return result;
 }
 

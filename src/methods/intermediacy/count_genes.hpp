@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <mutex>
 
+#include "methods/intermediacy/p_bounds.hpp"
 #include "numeric/cells/cluster_statistics.hpp"
 
 namespace untwin {
@@ -11,8 +13,9 @@ namespace untwin {
 struct DistinctGenes {
     /// For each pair of other clusters, in both orders.
     Table<std::int32_t> counts;
-    /// The ascending discoveries against each other cluster by itself.
-    std::vector<std::vector<GeneId>> against;
+    /// The ascending discoveries against that one of two clusters which by itself gives fewer. Needs the
+    /// counter.
+    std::function<std::vector<GeneId>(std::size_t source1, std::size_t source2)> against;
 };
 
 /// Counts the genes that differ from two other clusters in the same direction, at a false discovery rate.
@@ -34,6 +37,7 @@ public:
     struct Scratch {
         Buffer<std::uint32_t> columns;
         Buffer<float> t_squared;
+        BoundedTests tests;
         Buffer<std::int32_t> needs;
         Buffer<std::int16_t> short_needs;
     };

@@ -58,10 +58,8 @@ void rank_pairs(std::vector<SourcePair>& pairs, const ClusterStatistics& statist
         if (!all && highest == 0) break;  // No later pair can beat p = 1.
         if (!all && !searched.empty() && search.falls_short(pair.source1, pair.source2, highest)) continue;
         const auto among =
-            std::min(std::span(distinct.against[pair.source1]), std::span(distinct.against[pair.source2]),
-                     [](auto one, auto other) { return one.size() < other.size(); });
-        pair.best = search.against(pair.source1, pair.source2,
-                                   among.first(pair.distinct_genes > 0 ? among.size() : 0));
+            pair.distinct_genes > 0 ? distinct.against(pair.source1, pair.source2) : std::vector<GeneId>();
+        pair.best = search.against(pair.source1, pair.source2, among);
         highest = std::fmax(highest, pair.best.log_adjusted_p);
         searched.push_back(pair);
     }

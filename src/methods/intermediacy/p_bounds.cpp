@@ -52,19 +52,19 @@ HWY_INLINE hn::Vec<Doubles> normal_tails(hn::Vec<Doubles> deviate, const Nodes& 
 }
 
 /// Hill (1970), "Algorithm 395: Student's t-distribution", turns t into a normal deviate.
-void bound_p_values(std::span<const TStatistic> tests, Bounds* bounds) {
+void bound_p_values(BoundedTests& tests) {
     static const Nodes nodes;
     const Doubles tag;
     const auto all = [](double value) HWY_ATTR { return hn::Set(Doubles(), value); };
-    const std::size_t padded = round_up(tests.size(), hn::Lanes(tag));
-    Buffer<double> t_squared(padded, 0);
-    Buffer<double> freedom(padded, 10);
-    Buffer<double> lows(padded);
-    Buffer<double> highs(padded);
-    for (std::size_t at = 0; at < tests.size(); ++at) {
-        t_squared[at] = tests[at].t_squared;
-        freedom[at] = tests[at].df;
-    }
+    const std::size_t padded = round_up(tests.df.size(), hn::Lanes(tag));
+    tests.t_squared.resize(padded, 0);
+    tests.df.resize(padded, 10);
+    tests.low.resize(padded);
+    tests.high.resize(padded);
+    const double* const t_squared = tests.t_squared.data();
+    const double* const freedom = tests.df.data();
+    double* const lows = tests.low.data();
+    double* const highs = tests.high.data();
     for (std::size_t at = 0; at < padded; at += hn::Lanes(tag)) {
         const auto has_few = hn::Lt(hn::Load(tag, &freedom[at]), all(10));
         const auto df = hn::Max(hn::Load(tag, &freedom[at]), all(10));
@@ -82,7 +82,6 @@ void bound_p_values(std::span<const TStatistic> tests, Bounds* bounds) {
         hn::Store(hn::IfThenElse(has_few, all(1), hn::IfThenElse(within, p + error, all(tail_beyond))), tag,
                   &highs[at]);
     }
-    for (std::size_t at = 0; at < tests.size(); ++at) bounds[at] = {lows[at], highs[at]};
 }
 
 }  // namespace
@@ -94,10 +93,8 @@ namespace untwin {
 
 HWY_EXPORT(bound_p_values);
 
-std::vector<Bounds> t_test_p_bounds(std::span<const TStatistic> tests) {
-    std::vector<Bounds> bounds(tests.size());
-    HWY_DYNAMIC_DISPATCH(bound_p_values)(tests, bounds.data());
-    return bounds;
+void BoundedTests::bound() {
+    HWY_DYNAMIC_DISPATCH(bound_p_values)(*this);
 }
 
 }  // namespace untwin

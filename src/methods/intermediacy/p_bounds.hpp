@@ -1,19 +1,20 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
-#include "base/distributions.hpp"
+#include "base/buffer.hpp"
 
 namespace untwin {
 
-struct Bounds {
-    double low = 0;
-    double high = 0;
-};
+/// Tests by Student's t, and bounds on their two-sided p-values, which are many times faster to find than
+/// those.
+struct BoundedTests {
+    /// Sets `low` and `high` for each test, and may pad all four lists. From 20 degrees of freedom on the
+    /// bounds are within 1e-8 or 0.0005%.
+    void bound();
 
-/// Of the two-sided p-values of Student's t, many times faster than those. From 20 degrees of freedom on they
-/// are within 1e-8 or 0.0005%.
-[[nodiscard]] std::vector<Bounds> t_test_p_bounds(std::span<const TStatistic> tests);
+    Buffer<double> t_squared;
+    Buffer<double> df;
+    Buffer<double> low;
+    Buffer<double> high;
+};
 
 }  // namespace untwin
