@@ -218,7 +218,7 @@ class Benchmark:
         }
         layouts = [Layout(1, 1), Layout(1, 2), Layout(2, 1)]
         for name, arguments in works.items():
-            one, threads, ranks = time_untwin(self.program, ["call", *arguments], self.work, 5, layouts)
+            one, threads, ranks = time_untwin(self.program, ["call", *arguments], self.work, 11, layouts)
             row(name, f"{one.seconds:.1f} s", *gain(one, threads), *gain(one, ranks))
 
     def atlas(self) -> None:
