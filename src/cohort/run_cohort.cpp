@@ -152,9 +152,9 @@ private:
             const std::size_t at_once = at_once_[list[first].index];
             while (end < list.size() && at_once_[list[end].index] == at_once) ++end;
             const std::size_t lanes = std::min(at_once, threads);
-            std::atomic<std::size_t> next = first;
+            std::atomic<std::size_t> next = first + lanes;
             side_by_side(lanes, [&](std::size_t lane) {
-                for (std::size_t at = next++; at < end; at = next++) {
+                for (std::size_t at = first + lane; at < end; at = next++) {
                     // The last captures take the threads that would fall idle.
                     set_thread_count(divide_up(threads, std::min(lanes, divide_up(end - at, comm_.size()))));
                     if (try_capture(list, at, groups, lane == 0)) settled[list[at].index] = 1;
