@@ -48,10 +48,10 @@ public:
         Rows regions(queries.rows());
         std::vector<float> remoteness(queries.rows());
         parallel_ranges(queries.rows(), 32 * queries_per_task, [&](Range rows) {
-            visit_pivots(queries, indices_of(rows), [&](std::uint32_t row, std::span<const float> distances) {
-                const auto least = std::ranges::min_element(distances);
-                regions[row] = static_cast<std::uint32_t>(least - distances.begin());
-                remoteness[row] = *least + squared_length(queries.row(row));
+            visit_pivots(queries, indices_of(rows), [&](std::uint32_t row, std::span<const float> closeness) {
+                const auto nearest = std::ranges::max_element(closeness);
+                regions[row] = static_cast<std::uint32_t>(nearest - closeness.begin());
+                remoteness[row] = squared_length(queries.row(row)) - *nearest;
             });
         });
         auto lists = items_by_code(std::span<const std::uint32_t>(regions), count_);
@@ -74,10 +74,10 @@ public:
         for (std::size_t at = 0; at < chosen.size(); ++at) {
             const float length = squared_length(queries.row(chosen[at]));
             const float slack = slack_share * (length + longest_);
-            const float reach = bounds[at] + length + slack;
-            const auto distances = batch.distances(at);
+            const float reach = length - bounds[at] + slack;
+            const auto closeness = batch.closeness(at);
             for (std::size_t region = 0; region < count_; ++region) {
-                const float gap = edges_(home, region) - (distances[home] - distances[region]) - slack;
+                const float gap = edges_(home, region) - (closeness[region] - closeness[home]) - slack;
                 is_near[region] |= gap * std::abs(gap) > spans_(home, region) * reach ? 0U : 1U;
             }
         }
@@ -106,7 +106,7 @@ private:
         batch.measure(pivots_, indices_of(PointTiles::tiles_of({0, count_})));
     }
 
-    /// Calls `visit` with each of the `rows` and its distances from the pivots.
+    /// Calls `visit` with each of the `rows` and its closeness to the pivots.
     template <class Visit>
     void visit_pivots(const Table<float>& queries, std::span<const std::uint32_t> rows,
                       const Visit& visit) const {
@@ -115,7 +115,7 @@ private:
             batch.set(queries, chosen);
             measure_pivots(batch);
             for (std::size_t at = 0; at < chosen.size(); ++at)
-                visit(chosen[at], batch.distances(at).first(count_));
+                visit(chosen[at], batch.closeness(at).first(count_));
         }
     }
 
@@ -126,11 +126,11 @@ private:
             const std::size_t region = tiles_.size();
             tiles_.push_back(PointTiles::tiles_of({order.size(), order.size() + rows.size()}));
             order.insert(order.end(), rows.begin(), rows.end());
-            visit_pivots(points, rows, [&](std::uint32_t row, std::span<const float> distances) {
+            visit_pivots(points, rows, [&](std::uint32_t row, std::span<const float> closeness) {
                 longest_ = std::max(longest_, squared_length(points.row(row)));
                 for (std::size_t home = 0; home < count_; ++home)
                     edges_(home, region) =
-                        std::min(edges_(home, region), distances[home] - distances[region]);
+                        std::min(edges_(home, region), closeness[region] - closeness[home]);
             });
             for (std::size_t home = 0; home < count_; ++home) {
                 for (std::size_t at = 0; at < dimensions_; ++at) {

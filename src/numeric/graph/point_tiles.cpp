@@ -12,8 +12,6 @@
 // The order matters to Highway.
 #include <hwy/highway.h>
 
-#include "numeric/linalg/lane_bits-inl.hpp"
-
 HWY_BEFORE_NAMESPACE();
 namespace untwin::HWY_NAMESPACE {
 
@@ -22,7 +20,7 @@ constexpr std::size_t tile_points = PointTiles::tile_points;
 using Floats = hn::CappedTag<float, tile_points / 2>;
 constexpr std::size_t lanes = hn::MaxLanes(Floats());
 
-void fill_distances(const Table<float>& points, std::span<const std::uint32_t> tiles,
+void fill_closeness(const Table<float>& points, std::span<const std::uint32_t> tiles,
                     const Table<float>& batch, Table<float>& out) {
     const Floats tag;
     // As many as there are registers for.
@@ -33,7 +31,7 @@ void fill_distances(const Table<float>& points, std::span<const std::uint32_t> t
     for (std::size_t step = 0; step < tiles.size() * tile_points / (2 * lanes) * turns; ++step) {
         const std::size_t place = step / turns * 2 * lanes;
         const float* queries = batch.row(step % turns * at_once).data();
-        float* distances = &out(step % turns * at_once, place);
+        float* closeness = &out(step % turns * at_once, place);
         const float* row = &points(tiles[place / tile_points] * (dimensions + 1), place % tile_points);
         hn::Vec<Floats> sums[at_once][2];
         for (auto& sum : sums) {
@@ -49,35 +47,25 @@ void fill_distances(const Table<float>& points, std::span<const std::uint32_t> t
             }
         }
         for (std::size_t query = 0; query < at_once; ++query) {
-            hn::Store(sums[query][0], tag, distances + query * stride);
-            hn::Store(sums[query][1], tag, distances + query * stride + lanes);
+            hn::Store(sums[query][0], tag, closeness + query * stride);
+            hn::Store(sums[query][1], tag, closeness + query * stride + lanes);
         }
     }
 }
 
-/// Deals the distances out to as many groups as there are `minima`.
-void negate_minima(std::span<const float> distances, std::span<float> minima) {
+/// Deals the closeness out to as many groups as there are `maxima`.
+void find_maxima(std::span<const float> closeness, std::span<float> maxima) {
     const Floats tag;
-    for (std::size_t group = 0; group < minima.size(); group += tile_points) {
-        hn::Vec<Floats> least[tile_points / lanes];
-        for (auto& part : least) part = hn::Set(tag, std::numeric_limits<float>::infinity());
-        for (std::size_t at = group; at < distances.size(); at += minima.size()) {
+    for (std::size_t group = 0; group < maxima.size(); group += tile_points) {
+        hn::Vec<Floats> largest[tile_points / lanes];
+        for (auto& part : largest) part = hn::Set(tag, -std::numeric_limits<float>::infinity());
+        for (std::size_t at = group; at < closeness.size(); at += maxima.size()) {
             for (std::size_t part = 0; part < tile_points / lanes; ++part)
-                least[part] = hn::Min(least[part], hn::Load(tag, &distances[at + part * lanes]));
+                largest[part] = hn::Max(largest[part], hn::Load(tag, &closeness[at + part * lanes]));
         }
         for (std::size_t part = 0; part < tile_points / lanes; ++part)
-            hn::Store(hn::Neg(least[part]), tag, &minima[group + part * lanes]);
+            hn::Store(largest[part], tag, &maxima[group + part * lanes]);
     }
-}
-
-std::size_t list_within(std::span<const float> distances, float bound, std::uint32_t* places) {
-    const Floats tag;
-    std::size_t found = 0;
-    for_each_passing(
-        tag, distances.size(),
-        [&](std::size_t at) HWY_ATTR { return hn::Le(hn::Load(tag, &distances[at]), hn::Set(tag, bound)); },
-        [&](std::size_t at) { places[found++] = static_cast<std::uint32_t>(at); });
-    return found;
 }
 
 }  // namespace untwin::HWY_NAMESPACE
@@ -95,9 +83,8 @@ std::uint64_t sort_key(float distance, std::uint32_t row) {
 
 }  // namespace
 
-HWY_EXPORT(fill_distances);
-HWY_EXPORT(negate_minima);
-HWY_EXPORT(list_within);
+HWY_EXPORT(fill_closeness);
+HWY_EXPORT(find_maxima);
 
 PointTiles::PointTiles(const Table<float>& points, std::size_t dimensions, std::vector<std::uint32_t> order)
     : rows(std::move(order)), values(divide_up(rows.size(), tile_points) * (dimensions + 1), tile_points) {
@@ -107,21 +94,21 @@ PointTiles::PointTiles(const Table<float>& points, std::size_t dimensions, std::
         const std::size_t first = place / tile_points * (dimensions + 1);
         float& length = values(first, place % tile_points);
         if (place >= count) {
-            length = std::numeric_limits<float>::infinity();
+            length = -std::numeric_limits<float>::infinity();
             continue;
         }
         for (std::size_t dimension = 0; dimension < dimensions; ++dimension) {
             const float coordinate = points(rows[place], dimension);
-            length += coordinate * coordinate;
-            values(first + 1 + dimension, place % tile_points) = -2 * coordinate;
+            length -= coordinate * coordinate;
+            values(first + 1 + dimension, place % tile_points) = 2 * coordinate;
         }
     }
 }
 
 QueryBatch::QueryBatch(std::size_t dimensions, std::size_t most_points)
     : queries_(most_queries, dimensions),
-      distances_(Table<float>::unset(most_queries, round_up(most_points, PointTiles::tile_points))),
-      places_(distances_.columns()) {}
+      closeness_(Table<float>::unset(most_queries, round_up(most_points, PointTiles::tile_points))),
+      places_(closeness_.columns()) {}
 
 void QueryBatch::set(const Table<float>& queries, std::span<const std::uint32_t> chosen) {
     for (std::size_t at = 0; at < chosen.size(); ++at)
@@ -131,24 +118,24 @@ void QueryBatch::set(const Table<float>& queries, std::span<const std::uint32_t>
 void QueryBatch::measure(const PointTiles& points, std::vector<std::uint32_t> tiles) {
     points_ = &points;
     tiles_ = std::move(tiles);
-    HWY_DYNAMIC_DISPATCH(fill_distances)(points.values, tiles_, queries_, distances_);
+    HWY_DYNAMIC_DISPATCH(fill_closeness)(points.values, tiles_, queries_, closeness_);
 }
 
 float QueryBatch::bound(std::size_t query, std::size_t k) {
-    // The k-th least of the minima of a few k disjoint groups is close to the k-th least of all.
-    minima_.resize(round_up(2 * k, PointTiles::tile_points));
-    HWY_DYNAMIC_DISPATCH(negate_minima)(distances(query), minima_);
-    return -bound_of_largest(minima_, k);
+    // The k-th largest of the maxima of a few k disjoint groups is close to the k-th largest of all.
+    maxima_.resize(round_up(2 * k, PointTiles::tile_points));
+    HWY_DYNAMIC_DISPATCH(find_maxima)(closeness(query), maxima_);
+    return bound_of_largest(maxima_, k);
 }
 
 void QueryBatch::select(std::size_t query, std::span<std::uint32_t> nearest) {
     constexpr std::size_t tile_points = PointTiles::tile_points;
-    const auto all = distances(query);
-    candidates_.resize(HWY_DYNAMIC_DISPATCH(list_within)(all, bound(query, nearest.size()), places_.data()));
+    const auto all = closeness(query);
+    candidates_.resize(indices_reaching(all, bound(query, nearest.size()), places_).size());
     for (std::size_t at = 0; at < candidates_.size(); ++at) {
         const std::uint32_t place = places_[at];
         candidates_[at] = sort_key(
-            all[place], points_->rows[tiles_[place / tile_points] * tile_points + place % tile_points]);
+            -all[place], points_->rows[tiles_[place / tile_points] * tile_points + place % tile_points]);
     }
     std::ranges::sort(candidates_);
     for (std::size_t at = 0; at < nearest.size(); ++at)
